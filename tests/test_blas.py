@@ -8,8 +8,8 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import pairlens
-from pairlens import _blas
-from pairlens._blas import blas_threads
+from pairlens._base import blas
+from pairlens._base.blas import blas_threads
 
 
 def real_limits():
@@ -31,7 +31,7 @@ def limits(request, monkeypatch):
         yield
         current[0] = original
 
-    monkeypatch.setattr(_blas, "threadpool_limits", save_and_restore)
+    monkeypatch.setattr(blas, "threadpool_limits", save_and_restore)
     return lambda: set(current)
 
 
@@ -62,4 +62,4 @@ def test_a_call_that_failed_does_not_keep_the_next_from_limiting(limits):
 def test_no_other_module_sets_the_limit():
     modules = Path(pairlens.__file__).parent.rglob("*.py")
     setting = [path.name for path in modules if b"threadpool_limits" in path.read_bytes()]
-    assert setting == ["_blas.py"]
+    assert setting == ["blas.py"]

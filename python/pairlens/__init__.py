@@ -3,6 +3,8 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from ._base.version import __version__ as __version__
+
 if _TYPE_CHECKING:
     from ._correlation import BoundCorrelations as BoundCorrelations
     from ._correlation import correlate_bounds as correlate_bounds
@@ -22,8 +24,6 @@ if _TYPE_CHECKING:
     from ._signal import SignalChain as SignalChain
     from ._signal import signal as signal
     from ._signal import signal_chain as signal_chain
-
-__version__ = "0.1.0"
 
 # Public name -> the module that holds it. Loaded on first use, so that the command line
 # answers --help without importing NumPy, and counting never imports SciPy or scikit-learn.

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from ._atomic import atomic_path
-from ._codec import decode, encode
+from ._base.atomic import atomic_path
+from ._base.codec import decode, encode
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

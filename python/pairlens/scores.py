@@ -10,12 +10,12 @@ from typing import Any as _Any
 
 import numpy as _np
 
-from . import _counting
+from ._base import labels as _labels
+from ._base import matrix as _matrix
+from ._base.types import Codes as _Codes
+from ._base.types import Floats as _Floats
 from ._rank import transferability as _formulas
 from ._rank.spectrum import Spectrum as _Spectrum
-from ._rank.task import require_classes as _require_classes
-from ._types import Codes as _Codes
-from ._types import Floats as _Floats
 
 __all__ = ["h_score", "log_maximum_evidence", "regularized_h_score", "transrate"]
 
@@ -109,14 +109,14 @@ def log_maximum_evidence(
 
 
 def _finite(values: _Any, name: str) -> _Floats:
-    matrix = _counting.as_matrix(values, name)
-    _counting.require_finite(matrix, name)
+    matrix = _matrix.as_matrix(values, name)
+    _matrix.require_finite(matrix, name)
     return matrix.astype(_np.float64, copy=False)
 
 
 def _labeled(features: _Any, labels: _Any, name: str) -> tuple[_Floats, _Codes]:
     points = _finite(features, "features")
-    encoded = _counting.encode_labels(labels, len(points), name=name)
-    _require_classes(encoded, name)
+    encoded = _labels.encode_labels(labels, len(points), name=name)
+    _labels.require_two_classes(encoded, name)
     known = encoded.codes >= 0
     return (points, encoded.codes) if known.all() else (points[known], encoded.codes[known])

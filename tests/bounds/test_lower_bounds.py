@@ -187,7 +187,7 @@ def test_a_bound_prints_what_may_be_claimed():
     ("counts", "arguments", "message"),
     [
         (count_pairs(LINE, [0] * 6, [1]), (1,), "only one class.*at least two"),
-        (count_pairs(LINE, None, [1]), (1,), "no labels"),
+        (count_pairs(LINE, None, [1]), (1,), "no row has a label"),
         (line_counts(against=(LINE, LINE_LABELS)), (1,), "without against="),
         (line_counts(per_point=False), (1, "knapsack"), "per_point=True"),
         (line_counts(), (1, "matching"), "matching_lower_bound"),

@@ -10,7 +10,7 @@ import pytest
 
 import pairlens as pl
 from command_line import run
-from pairlens._atomic import atomic_path
+from pairlens._base.atomic import atomic_path
 from pairlens._cli import inputs
 
 

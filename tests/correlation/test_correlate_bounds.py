@@ -8,9 +8,9 @@ from sklearn.svm import SVC
 
 import pairlens as pl
 from lipschitz import ramp
+from pairlens._base.labels import encode_labels
 from pairlens._correlation.correlate import _mean_and_interval
 from pairlens._correlation.probes import Probes, _draw_pairs, draw_tasks
-from pairlens._counting import encode_labels
 
 RNG = np.random.default_rng(0)
 CODES = np.arange(160) % 4

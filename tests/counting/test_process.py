@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 import pairlens as pl
 from pairlens import _core
-from pairlens._counting import config
+from pairlens._counting import native
 
 PRELUDE = """
 import numpy as np, pairlens as pl
@@ -166,13 +166,13 @@ def test_counts_stay_exact_under_flush_to_zero(tmp_path):
 def test_default_threads_honour_every_limit(tmp_path, monkeypatch):
     assert "threads: 1 " in run(tmp_path, "pl.show_config()", OMP_NUM_THREADS="1")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
-    monkeypatch.setattr(config, "cgroup_values", lambda *_: ())
+    monkeypatch.setattr(native, "cgroup_values", lambda *_: ())
     for allowed, expected in [(3, 3), (8, 6)]:
         with threadpool_limits(allowed, "openmp"):
-            assert config.default_threads() == expected
-    monkeypatch.setattr(config, "cgroup_values", lambda *_: (150_000, 100_000))
+            assert native.default_threads() == expected
+    monkeypatch.setattr(native, "cgroup_values", lambda *_: (150_000, 100_000))
     with threadpool_limits(8, "openmp"):
-        assert config.default_threads() == 2
+        assert native.default_threads() == 2
 
 
 def test_show_config_names_the_forced_kernel(kernel, capsys):

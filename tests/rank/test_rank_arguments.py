@@ -79,7 +79,7 @@ def with_row(value):
         ({"encoders": {1: GOOD}}, "must be a str"),
         ({"y": FEW[1:]}, "59 labels for 60 rows"),
         ({"y": [None] * 7 + ["a"] * 53}, "only one class, 'a', first in row 7"),
-        ({"y": None}, "no labelled row"),
+        ({"y": None}, "y: no row has a label"),
         ({"y": range(60)}, "label a second row"),
         ({"method": "best"}, "method must be one of auto, paper"),
         ({"metric": "l1"}, "metric"),

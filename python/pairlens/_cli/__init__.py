@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from .. import __version__
+from .._base.version import __version__
 from .output import print_error, print_warning
 
 # Each is a module of this package that holds a function of the same name; --help keeps the order.

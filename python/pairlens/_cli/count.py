@@ -109,7 +109,7 @@ def count(
 
 @contextmanager
 def _client_of(address: str | None) -> Iterator[Any]:
-    from .._extras import require
+    from .._base.extras import require
 
     if address is None:
         yield None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._atomic import atomic_path, check_output
+from .._base.atomic import atomic_path, check_output
 from . import options, output
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from .._text import plain
+from .._base.text import plain
 from . import options, output
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._atomic import check_output
+from .._base.atomic import check_output
 from .output import print_error
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ def load(
     `typer.Exit(1)` if there are `failures`. So is one with a row that has no distance by `metric`.
     `html` is checked now, before any work is done.
     """
-    from .._counting import check_metric, require_countable
+    from .._base.arguments import check_metric
+    from .._base.labels import encode_labels, require_two_classes
+    from .._base.points import require_countable
     from .._io import read_dataset
 
     names = [sources] if isinstance(sources, str) else sources
@@ -72,7 +74,9 @@ def load(
     if isinstance(sources, str):
         _ = data.matrix  # Refuses several.
     if need_labels:
-        _require_classes(data.labels, labels or names[0])
+        if data.labels is None:
+            raise ValueError("no labels: give --labels FILE_OR_COLUMN")
+        require_two_classes(encode_labels(data.labels, len(data.labels)), labels or names[0])
     encoders = dict(data.encoders)
     for name, matrix in data.encoders.items() if metric == "cosine" else ():
         place = names[origins[name]]
@@ -86,27 +90,12 @@ def load(
     return Inputs(encoders, data.labels, data.ids, origins, tuple(failures), title_of(names))
 
 
-def _require_classes(labels: NDArray[Any] | None, place: str) -> None:
-    if labels is None:
-        raise ValueError("no labels: give --labels FILE_OR_COLUMN")
-    values = labels.tolist()
-    classes = list(set(values) - {None})
-    if len(classes) > 1:
-        return
-    found = "no row has a label"
-    if classes:
-        found = (
-            f"there is only one class, {classes[0]!r:.60}, first in row {values.index(*classes)}"
-        )
-    raise ValueError(f"{place}: {found}; label some rows of at least two classes")
-
-
 def title_of(names: Sequence[str]) -> str:
     return os.path.basename(os.path.commonpath(list(map(os.path.abspath, names))))
 
 
 def check_report(html: Path, inputs: Sequence[str]) -> None:
-    from .._extras import require
+    from .._base.extras import require
     from .._io.formats import SUFFIXES, suffix_of
 
     check_output(html, map(Path, inputs))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from .._text import plain as plain
+from .._base.text import plain as plain
 
 if TYPE_CHECKING:
     from rich.console import Console

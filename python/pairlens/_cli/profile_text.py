@@ -10,8 +10,9 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from .._base.text import plain
 from .._profile.results import ClassTable, LowerBounds, Profile, Suspects
-from .output import console, plain
+from .output import console
 
 Parts = Iterator[RenderableType]
 Ids = NDArray[Any] | None

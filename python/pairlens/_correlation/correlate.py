@@ -6,16 +6,18 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._arguments import check_confidence, check_encoders, check_seed, positive_number
-from .._blas import blas_threads
-from .._counting import (
+from .._base.arguments import (
+    check_confidence,
     check_metric,
+    check_seed,
     check_threads,
-    encode_labels,
+    positive_number,
     whole_number,
 )
-from .._types import Floats
-from ..bounds._checks import require_two_classes
+from .._base.blas import blas_threads
+from .._base.encoders import check_encoders
+from .._base.labels import encode_labels, require_two_classes
+from .._base.types import Floats
 from .probes import Probes, draw_tasks
 from .results import BoundCorrelations, Correlation
 
@@ -82,7 +84,7 @@ def correlate_bounds(
     if len(matrices) < 3:
         raise ValueError(f"a correlation needs at least 3 encoders, not {len(matrices)}")
     labels = encode_labels(y, len(next(iter(matrices.values()))), unlabeled)
-    require_two_classes(len(labels.classes))
+    require_two_classes(labels)
     drawn = draw_tasks(labels, tasks, shots, trials, seed)
 
     measured = []

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.svm import SVC
 
-from .._counting import Labels, Matrix, as_points, count_pairs, default_radii, row_blocks
-from .._types import Floats, Integers
+from .._base.labels import Labels
+from .._base.matrix import row_blocks
+from .._base.points import as_points
+from .._base.types import Floats, Integers, Matrix
+from .._counting import count_pairs, default_radii
 from ..bounds import excess_loss_probability, rademacher_bound
 from ..bounds._lower import lower_bound_curve
 

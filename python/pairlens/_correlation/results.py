@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .._base.types import Floats
 from .._results import Result
-from .._types import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from .._base.arguments import check_metric, check_progress, check_threads, whole_number
+from .._base.labels import Labels, encode_labels, encode_together
+from .._base.limits import MAX_RADII
+from .._base.matrix import as_matrix
+from .._base.types import Matrix, Progress
 from .counts import PairCounts
 from .cuda import check_device, tally_on_card
 from .cuda_arrays import are_on_card, as_card_matrix
 from .definition import tally_by_definition
-from .job import Job, Progress, Rows, Tally, check_progress, require_room
-from .labels import Labels, encode_labels, encode_together
-from .limits import MAX_RADII, check_threads, whole_number
-from .matrix import Matrix, as_matrix, check_metric
+from .job import Job, Rows, Tally, require_room
 from .native import tally_natively
 from .radii import check_radii, default_radii
 from .scale import as_source, in_blocks, joined_labels

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.types import Floats
 from .._results import Result
-from .._types import Floats
 from .job import Counts
 
 

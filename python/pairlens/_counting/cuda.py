@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._base.matrix import as_matrix
+from .._base.points import require_countable
+from .._base.types import Progress
 from .cuda_arrays import Borrowed, borrow
-from .definition import require_countable
-from .job import Job, Progress, Rows, Tally, empty_tally
-from .matrix import as_matrix
+from .job import Job, Rows, Tally, empty_tally
 from .native import core_dtype, is_readable, tally_natively
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import sys
 from typing import Any, NamedTuple
 
-from .limits import MAX_ROWS, MAX_WIDTH
+from .._base.limits import MAX_ROWS, MAX_WIDTH
 
 _DLPACK_CUDA = 2
 # DLPack's number for the stream that our kernels run on. The owner of an array makes that stream

@@ -6,39 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._types import Floats
-from .job import Job, Progress, Rows, Tally, empty_tally
-from .matrix import Matrix, require_finite, row_blocks
-
-
-def sum_of_squares(values: Floats) -> Floats:
-    """Along the last axis, in index order: np.sum would add pairwise."""
-    with np.errstate(over="ignore", under="ignore"):
-        return np.add.accumulate(values * values, axis=-1)[..., -1]
-
-
-def require_countable(matrix: Matrix, metric: str, name: str = "X", first_row: int = 0) -> None:
-    """Raise a ValueError that names the first row from which no distance is defined."""
-    require_finite(matrix, name, first_row)
-    if metric != "cosine":
-        return
-    for start, block in row_blocks(matrix):
-        squares = sum_of_squares(block.astype(np.float64))
-        for row in np.flatnonzero((squares == 0) | np.isinf(squares))[:1]:
-            fault = "too large or small to square in float64" if block[row].any() else "all zero"
-            raise ValueError(
-                f"row {first_row + start + row} of {name} is {fault}, so its cosine distance is "
-                "undefined; drop it, or use the euclidean metric"
-            )
-
-
-def as_points(matrix: Matrix, metric: str) -> Floats:
-    """The float64 rows whose differences the metric sums: unit rows for cosine."""
-    points = matrix.astype(np.float64)
-    if metric == "cosine" and points.size:
-        with np.errstate(under="ignore"):
-            points /= np.sqrt(sum_of_squares(points))[..., None]
-    return points
+from .._base.points import as_points, require_countable, sum_of_squares
+from .._base.types import Floats, Matrix, Progress
+from .job import Job, Rows, Tally, empty_tally
 
 
 def distances(a: Floats, b: Floats, metric: str) -> Floats:

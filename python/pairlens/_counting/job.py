@@ -1,16 +1,15 @@
 """A checked request for counts, and the integers that answer it. Every backend speaks this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .limits import require_memory
-from .matrix import Matrix
+from .._base.limits import require_memory
+from .._base.types import Matrix
 
 Counts = NDArray[np.int64]
-Progress = Callable[[int, int], object]
 
 
 class Rows(NamedTuple):
@@ -29,12 +28,6 @@ def pairs_in(sets: Sequence[Rows]) -> int:
     """Within one set, or between two."""
     n = len(sets[0].codes)
     return n * len(sets[1].codes) if len(sets) == 2 else n * (n - 1) // 2
-
-
-def check_progress(progress: Progress | None) -> Progress:
-    if progress is not None and not callable(progress):
-        raise TypeError(f"progress must be a callable (done, total), not {progress!r}")
-    return progress if progress is not None else lambda done, total: None
 
 
 class Job(NamedTuple):

@@ -1,5 +1,7 @@
 """Calls into the C++ core."""
 
+import math
+import os
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -8,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._types import Floats
-from .config import default_threads
-from .definition import require_countable
-from .job import Counts, Job, Progress, Rows, Tally, empty_tally
-from .matrix import Matrix
+from .._base.limits import cgroup_values
+from .._base.points import require_countable
+from .._base.types import Floats, Matrix, Progress
+from .job import Counts, Job, Rows, Tally, empty_tally
 
 # The kinds of pair that each choice admits: bits for unlabelled, same and different.
 AMONG = {"any": 0b111, "same": 0b010, "different": 0b100}
@@ -137,3 +138,14 @@ def measure_natively(
 ) -> Floats:
     """The distance of each (row of the first set, row of the last)."""
     return _call(_core.distances, sets, metric, threads, np.ascontiguousarray(pairs, np.int32))
+
+
+def default_threads() -> int:
+    """The fewest that OpenMP (OMP_NUM_THREADS, threadpoolctl), affinity and a quota allow."""
+    threads = _core.allowed_threads()
+    if hasattr(os, "sched_getaffinity"):
+        threads = min(threads, len(os.sched_getaffinity(0)))
+    quota = cgroup_values("cpu.max") or cgroup_values(
+        "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"
+    )
+    return min(threads, math.ceil(quota[0] / quota[1])) if quota else threads

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.arguments import check_metric, check_progress, check_threads, whole_number
+from .._base.limits import MAX_ROWS, require_memory
+from .._base.types import Progress
 from .count import labeled_sets
-from .job import Progress, check_progress, pairs_in
-from .limits import MAX_ROWS, check_threads, require_memory, whole_number
-from .matrix import check_metric
+from .job import pairs_in
 from .native import AMONG, search_natively
 
 

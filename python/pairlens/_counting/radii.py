@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Floats
+from .._base.arguments import whole_number
+from .._base.limits import MAX_RADII
+from .._base.matrix import from_tensor
+from .._base.types import Floats, Matrix
 from .job import Rows
-from .limits import MAX_RADII, whole_number
-from .matrix import Matrix, from_tensor
 from .native import core_dtype, measure_natively, search_natively
 
 _SAMPLE_PAIRS = 2048

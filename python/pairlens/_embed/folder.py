@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._atomic import atomic_path, check_output
+from .._base.atomic import atomic_path, check_output
 from .._io.formats import MANIFEST, is_reserved
 from .._io.source import Array, blaming
 from .items import Items, digest

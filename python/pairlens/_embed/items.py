@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._extras import require
+from .._base.extras import require
 from .._io import formats
 from .._io import names as roles
 from .._io.arrays import Arrays, Stored

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._extras import require
+from .._base.extras import require
 from .._io.source import Array, blaming
 
 FINAL = "final"

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from .._atomic import atomic_path
+from .._base.atomic import atomic_path
 from .._io.source import Array
 from .folder import OutputFolder, Recipe
 from .items import Items, digest

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._types import Floats, Indices
+from .._base.types import Floats, Indices
 from . import sampler as sampling
 from .result import LEAST_CONGREGATION
 from .sampler import Sampler

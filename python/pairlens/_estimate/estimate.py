@@ -5,17 +5,17 @@ import time
 from functools import partial
 from typing import Any
 
-from .._arguments import check_confidence, check_seed, real_number
-from .._counting import (
-    Progress,
-    as_label_vector,
+from .._base.arguments import (
+    check_confidence,
     check_metric,
     check_progress,
-    check_radii,
+    check_seed,
     check_threads,
-    count_pairs,
-    default_radii,
+    real_number,
 )
+from .._base.labels import as_label_vector
+from .._base.types import Progress
+from .._counting import check_radii, count_pairs, default_radii
 from .._counting.scale import Shards, as_source, joined_labels
 from .curves import Curves
 from .result import PairEstimate

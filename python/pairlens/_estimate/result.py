@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.types import Floats
 from .._results import Result
-from .._types import Floats
 
 # Below this congregation few sampled pairs are near enough to tell of alignment.
 LEAST_CONGREGATION = 0.01

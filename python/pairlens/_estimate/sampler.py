@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._counting import Matrix, PairCounts, encode_labels, require_countable
+from .._base.labels import encode_labels
+from .._base.points import require_countable
+from .._base.types import Floats, Indices, Matrix
+from .._counting import PairCounts
 from .._counting.scale import Shards
-from .._types import Floats, Indices
 
 # Enough rows for the kernel's full speed. Beyond that, more groups beat larger ones.
 GROUP_ROWS = 1024

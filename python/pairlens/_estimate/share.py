@@ -9,8 +9,8 @@ trial at each end; here each end adds one row with all its pairs.
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from .._base.types import Floats
 from .._counting import Counts, ratio
-from .._types import Floats
 
 
 class Share:

@@ -10,8 +10,9 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from .._counting import from_tensor, require_memory
-from .._extras import require
+from .._base.extras import require
+from .._base.limits import require_memory
+from .._base.matrix import from_tensor
 from .cells import SAMPLE_ROWS, Field, Kind, describe
 from .source import Array, Source
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._extras import require
+from .._base.extras import require
 from .cells import SAMPLE_ROWS, Field, Kind, describe, objects, stack_numbers, stack_vectors
 from .source import Array, Source, listing
 

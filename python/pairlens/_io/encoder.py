@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._counting import as_matrix, row_blocks
+from .._base.matrix import as_matrix, row_blocks
 from . import formats
 from . import names as roles
 from .cells import objects

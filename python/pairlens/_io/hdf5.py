@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._extras import require
+from .._base.extras import require
 from .arrays import Arrays, Stored, dense
 from .source import Array, Source
 

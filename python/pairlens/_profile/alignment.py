@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._counting import Labels, Neighbors, PairCounts, ratio
-from .._types import Floats, Integers
+from .._base.labels import Labels
+from .._base.types import Floats, Integers
+from .._counting import Neighbors, PairCounts, ratio
 from ..bounds._checks import around_rows
 from .intervals import share_interval
 from .results import ClassTable, Headline

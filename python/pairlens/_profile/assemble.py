@@ -5,19 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check_confidence, check_labels, check_seed
-from .._blas import blas_threads
-from .._counting import (
-    Labels,
-    Matrix,
-    Neighbors,
-    PairCounts,
-    Progress,
-    as_matrix,
+from .._base.arguments import (
+    check_confidence,
     check_metric,
     check_progress,
-    check_radii,
+    check_seed,
     check_threads,
+)
+from .._base.blas import blas_threads
+from .._base.labels import Labels, check_labels
+from .._base.matrix import as_matrix
+from .._base.types import Matrix, Progress
+from .._counting import (
+    Neighbors,
+    PairCounts,
+    check_radii,
     count_pairs,
     default_radii,
     nearest_neighbors,

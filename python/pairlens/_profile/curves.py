@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._base.types import Floats
 from .._counting import Neighbors, PairCounts
-from .._types import Floats
 from ..bounds._checks import around_rows, as_euclidean
 from ..bounds._excess import miss_probabilities, upper_limits
 from ..bounds._lower import forced_loss, lower_bound_curve, population_floor

@@ -6,8 +6,7 @@ Leaving a row out changes the pooled scatter by rank one, so all n refits have a
 import numpy as np
 from numpy.typing import NDArray
 
-from .._counting import Matrix
-from .._types import Floats, Integers
+from .._base.types import Floats, Integers, Matrix
 
 _MOST_COLUMNS = 1024  # wider rows are projected at random, since the cost is cubic in the width
 _RIDGE = 2.0  # as much scatter in every direction as this many rows have in all

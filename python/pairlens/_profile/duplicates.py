@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.types import Integers
 from .._counting import Neighbors
-from .._types import Integers
 from .results import Duplicates
 
 

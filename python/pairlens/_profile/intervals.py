@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._base.types import Floats
 from .._counting import PairCounts
-from .._types import Floats
 from ..bounds._checks import around_rows
 
 

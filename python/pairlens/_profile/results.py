@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.types import Floats, Integers
 from .._results import Result
-from .._types import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from itertools import product
 
 import numpy as np
 
-from .._counting import Labels, Matrix, Neighbors
-from .._types import Floats, Integers
+from .._base.labels import Labels
+from .._base.types import Floats, Integers, Matrix
+from .._counting import Neighbors
 from .discriminant import LeaveOneOutDiscriminant
 from .results import Suspects
 

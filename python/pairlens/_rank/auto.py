@@ -14,10 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, softmax
 
-from .._counting import Matrix
-from .._types import Codes, Floats
+from .._base.types import Codes, Floats, Matrix, Singles
 from .guesses import Smoother, self_train
-from .probe import Probes, Singles, standardized
+from .probe import Probes, standardized
 from .task import Task
 
 _FOLDS = 5

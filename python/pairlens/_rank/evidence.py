@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._counting import Matrix, as_points, count_pairs, pair_distances
-from .._types import Codes
+from .._base.labels import rows_by_class
+from .._base.points import as_points
+from .._base.types import Codes, Matrix
+from .._counting import count_pairs, pair_distances
 from .result import Evidence
-from .transferability import centered, rows_by_class
+from .transferability import centered
 
 _BLOCK = 256
 

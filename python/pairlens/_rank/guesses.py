@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from .._types import Codes, Floats
-from .probe import Singles
+from .._base.types import Codes, Floats, Singles
 
 _ROUNDS = 3
 # The regression damps a component that holds less of the variance than this, over the classes.

@@ -11,11 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from .._counting import Matrix, as_points
-from .._types import Codes, Floats
+from .._base.points import as_points
+from .._base.types import Codes, Floats, Matrix, Singles
 from .spectrum import Spectrum
-
-Singles = NDArray[np.float32]
 
 _C = 10.0
 # A row is pulled in to this many times the distance within which nine rows in ten lie.

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._counting import Matrix, as_points, nearest_neighbors
-from .._types import Codes, Floats
+from .._base.points import as_points
+from .._base.types import Codes, Floats, Matrix
+from .._counting import nearest_neighbors
 from . import transferability as formulas
 from .evidence import count_evidence, paper_score
 from .spectrum import Spectrum

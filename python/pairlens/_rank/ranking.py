@@ -9,24 +9,25 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._arguments import check_confidence, check_encoders, check_labels, check_method, check_seed
-from .._blas import blas_threads
-from .._counting import (
-    MAX_ROWS,
-    Labels,
-    Matrix,
-    Progress,
+from .._base.arguments import (
+    check_confidence,
+    check_method,
     check_metric,
     check_progress,
+    check_seed,
     check_threads,
-    default_threads,
     whole_number,
 )
-from .._types import Floats
+from .._base.blas import blas_threads
+from .._base.encoders import check_encoders
+from .._base.labels import Labels, check_labels, require_two_classes
+from .._base.limits import MAX_ROWS
+from .._base.types import Floats, Matrix, Progress
+from .._counting import default_threads
 from . import auto, published
 from .evidence import count_evidence
 from .result import Evidence, Ranking
-from .task import Task, require_classes, sample_task
+from .task import Task, sample_task
 
 METHODS = ("auto", *published.METHODS)
 _DRAWS = 10_000
@@ -97,7 +98,7 @@ def rank(
     seed = check_seed(seed)
     matrices = check_encoders(encoders, check_metric(metric))
     labels = check_labels(y, len(next(iter(matrices.values()))), unlabeled)
-    require_classes(labels, "y")
+    require_two_classes(labels)
     task = sample_task(labels, max_rows, metric, seed)
     _check_task(task, method, matrices)
 

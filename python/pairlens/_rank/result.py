@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.text import plain
 from .._results import Result
-from .._text import plain
 
 # Below this probability of being best, the leader is not called the winner.
 DECISIVE = 0.8

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._types import Floats
+from .._base.types import Floats
 
 
 def _gram(points: Floats) -> Floats:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._counting import Labels
-from .._types import Codes
-from .transferability import rows_by_class
+from .._base.labels import Labels, rows_by_class
+from .._base.types import Codes
 
 # Sampling never leaves a class with fewer labelled rows than this.
 _FEWEST_SAMPLED = 5
@@ -51,13 +50,3 @@ def sample_task(labels: Labels, max_rows: int, metric: str, seed: int) -> Task:
     rows = np.concatenate([*(order[chosen[code]] for code in by_row), pool])
     codes = np.repeat([*range(len(sizes)), -1], [*sizes[by_row], len(pool)]).astype(np.int32)
     return Task(rows, codes, sizes[by_row], metric, seed)
-
-
-def require_classes(labels: Labels, name: str) -> None:
-    if not len(labels.classes):
-        raise ValueError(f"{name} has no labelled row; label some rows of at least two classes")
-    if len(labels.classes) == 1:
-        raise ValueError(
-            f"{name} has only one class, {labels.classes.tolist()[0]!r}, first in row "
-            f"{np.argmax(labels.codes == 0)}; label some rows of at least two classes"
-        )

@@ -7,10 +7,10 @@ total covariance from all rows, and their class terms from the labelled ones.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from .._types import Codes, Floats
+from .._base.labels import rows_by_class
+from .._base.types import Codes, Floats
 from .spectrum import Spectrum, squared_singular_values
 
 TRANSRATE_EPS = 1e-4
@@ -72,11 +72,6 @@ def coding_rate(points: Floats, eps: float = TRANSRATE_EPS) -> float:
 def class_coding_rate(points: Floats, codes: Codes, eps: float = TRANSRATE_EPS) -> float:
     """The unweighted mean of the classes' coding rates."""
     return float(np.mean([coding_rate(points[rows], eps) for rows in rows_by_class(codes)]))
-
-
-def rows_by_class(codes: Codes) -> list[NDArray[np.intp]]:
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(codes + 1))[:-1])[1:]
 
 
 def log_evidence(spectrum: Spectrum, targets: Any) -> tuple[float, Floats]:

@@ -4,7 +4,7 @@
 template named after the result's class sets them in a page.
 """
 
-from .._extras import require
+from .._base.extras import require
 
 require("matplotlib", "report")
 require("jinja2", "report")

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from .._types import Floats
+from .._base.types import Floats
 from .chart import BLUE, GREEN, INK, MUTED, ORANGE, SKY, legend_below
 from .words import number, percent
 

@@ -9,8 +9,8 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from .. import __version__
-from .._text import plain
+from .._base.text import plain
+from .._base.version import __version__
 from . import words
 from .contents import charts_of
 from .figures import as_svg

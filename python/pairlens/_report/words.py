@@ -5,7 +5,7 @@ import re
 from itertools import accumulate
 from unicodedata import east_asian_width
 
-from .._text import plain
+from .._base.text import plain
 
 MISSING = "–"
 

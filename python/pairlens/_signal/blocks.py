@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
-from .._counting import Matrix, as_points, row_blocks
-from .._types import Indices
+from .._base.matrix import row_blocks
+from .._base.points import as_points
+from .._base.types import Indices, Matrix
 
 Columns = NDArray[np.float32]
 

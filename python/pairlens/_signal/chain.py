@@ -7,25 +7,21 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from .._arguments import (
+from .._base.arguments import (
     check_confidence,
-    check_labels,
     check_method,
-    check_seed,
-    matching_matrices,
-    named_encoders,
-)
-from .._blas import blas_threads
-from .._counting import (
-    MAX_ROWS,
-    Progress,
-    check_device,
     check_metric,
     check_progress,
+    check_seed,
     check_threads,
-    require_memory,
     whole_number,
 )
+from .._base.blas import blas_threads
+from .._base.encoders import matching_matrices, named_encoders
+from .._base.labels import check_labels, require_two_classes
+from .._base.limits import MAX_ROWS, require_memory
+from .._base.types import Progress
+from .._counting import check_device
 from .blocks import Block, joint_cells
 from .estimators import METHODS, Fit, estimator, no_features
 from .results import Signal, SignalChain
@@ -182,8 +178,7 @@ class _Job:
         matrices = matching_matrices(named, check_metric(metric))
         self.n, self.method, self.confidence = len(matrices[0]), method, confidence
         labels = check_labels(y, self.n, unlabeled, stacklevel=4)
-        if len(labels.classes) < 2:
-            raise ValueError(f"y must hold at least two classes, but has {labels.classes.tolist()}")
+        require_two_classes(labels)
 
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(labels.codes >= 0))
         self.blocks = [Block(matrix, rows, metric) for matrix in matrices]

@@ -12,8 +12,8 @@ from scipy.special import digamma
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from .._base.types import Floats
 from .._counting import PairCounts, count_pairs, default_radii, nearest_neighbors
-from .._types import Floats
 from .blocks import Block, joint_cells, refine, side_by_side
 from .pool import Evidence, as_evidence, pool
 from .predictors import predictions

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from .._types import Floats, Indices
+from .._base.types import Floats, Indices
 from .predictors import Scores
 from .sample import Sample
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.tree import ExtraTreeClassifier
 
+from .._base.types import Indices
 from .._counting import nearest_neighbors
-from .._types import Indices
 from .blocks import MAX_COMPONENTS, Block, Columns, joint_cells, side_by_side
 from .sample import Sample
 

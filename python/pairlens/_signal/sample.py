@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
-from .._counting import Labels, Matrix
-from .._types import Indices
+from .._base.labels import Labels
+from .._base.types import Indices, Matrix
 from .blocks import Block, joint_cells, refine
 
 FOLDS = 5

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import real_number
-from .._counting import PairCounts, whole_number
-from .._types import Floats
+from .._base.arguments import real_number, whole_number
+from .._base.labels import Labels, require_two_classes
+from .._base.types import Floats
+from .._counting import PairCounts
 
 
 def training_rows(m: Any) -> int:
@@ -23,10 +24,9 @@ def require_one_set(counts: Any) -> None:
         raise ValueError("the bounds need the pairs within one set; count without against=")
 
 
-def require_two_classes(n_classes: int) -> None:
-    if n_classes < 2:
-        found = "there is only one class" if n_classes else "there are no labels"
-        raise ValueError(f"{found}; pass labels y with at least two classes")
+def require_labeled_set(counts: Any) -> None:
+    require_one_set(counts)
+    require_two_classes(Labels(counts.codes, counts.classes, counts.class_sizes))
 
 
 def around_rows(counts: PairCounts, method: str) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

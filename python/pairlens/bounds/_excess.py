@@ -6,17 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import check_confidence, check_method
+from .._base.arguments import check_confidence, check_method
+from .._base.types import Floats
 from .._counting import PairCounts
-from .._types import Floats
 from ._bound import Bound
-from ._checks import (
-    around_rows,
-    column_at_or_below,
-    require_one_set,
-    require_two_classes,
-    training_rows,
-)
+from ._checks import around_rows, column_at_or_below, require_labeled_set, training_rows
 
 
 def excess_loss_probability(
@@ -62,8 +56,7 @@ def excess_loss_probability(
     0.5 (corrected, guarantee)
     """
     check_method(method, ("corrected", "published"))
-    require_one_set(counts)
-    require_two_classes(len(counts.classes))
+    require_labeled_set(counts)
     m = training_rows(m)
     column = column_at_or_below(counts, radius)
     if confidence is not None:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import check_confidence, check_method, positive_number
+from .._base.arguments import check_confidence, check_method, positive_number
+from .._base.types import Floats
 from .._counting import PairCounts
-from .._types import Floats
 from ._bound import Bound
-from ._checks import around_rows, increasing_grid, require_one_set, require_two_classes
+from ._checks import around_rows, increasing_grid, require_labeled_set
 
 # Lets a radius that was computed from L, such as 0.5 / L**2 for cosine, count as within 1/L.
 _ONE = 1 + 4 * np.finfo(np.float64).eps
@@ -47,8 +47,7 @@ def loss_lower_bound(
     if method == "matching":
         raise ValueError("a matching needs the rows; call matching_lower_bound(X, y, lipschitz)")
     check_method(method, ("auto", "published", "histogram", "class_sizes", "knapsack"))
-    require_one_set(counts)
-    require_two_classes(len(counts.classes))
+    require_labeled_set(counts)
     constants = np.array([positive_number(lipschitz, "lipschitz")])
     if method == "auto":
         method = "class_sizes" if counts.point_different is None else "knapsack"

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check_confidence, positive_number
-from .._counting import Neighbors, as_matrix, encode_labels, nearest_neighbors
-from .._types import Floats
+from .._base.arguments import check_confidence, positive_number
+from .._base.labels import encode_labels, require_two_classes
+from .._base.matrix import as_matrix
+from .._base.types import Floats
+from .._counting import Neighbors, nearest_neighbors
 from ._bound import Bound
-from ._checks import as_euclidean, require_two_classes
+from ._checks import as_euclidean
 from ._lower import as_lower_bound, forced_loss
 
 # Past this many rows the optimal matching would cost far more than finding the neighbours.
@@ -49,7 +51,7 @@ def matching_lower_bound(
         check_confidence(confidence)
     matrix = as_matrix(X)
     labels = encode_labels(y, len(matrix), unlabeled)
-    require_two_classes(len(labels.classes))
+    require_two_classes(labels)
     enemies = nearest_neighbors(
         matrix, labels.codes, k, among="different", metric=metric, unlabeled=-1, threads=threads
     )

@@ -5,9 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check_confidence, check_method, check_seed, positive_number, real_number
-from .._counting import Matrix, PairCounts, as_matrix, require_finite, whole_number
-from .._types import Floats
+from .._base.arguments import (
+    check_confidence,
+    check_method,
+    check_seed,
+    positive_number,
+    real_number,
+    whole_number,
+)
+from .._base.matrix import as_matrix, require_finite
+from .._base.types import Floats, Matrix
+from .._counting import PairCounts
 from ._bound import Bound
 from ._checks import (
     as_euclidean,

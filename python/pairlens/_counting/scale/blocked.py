@@ -9,11 +9,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from ..._types import Floats
-from ..config import default_threads
-from ..job import Job, Progress, Rows, Tally, empty_tally
-from ..matrix import Matrix
-from ..native import measure_natively
+from ..._base.types import Floats, Matrix, Progress
+from ..job import Job, Rows, Tally, empty_tally
+from ..native import default_threads, measure_natively
 from ..radii import default_radii
 from .budget import check_memory_limit, result_bytes, rows_unasked, rows_within
 from .checkpoint import Checkpoint, check_checkpoint, digest_rows

@@ -6,8 +6,8 @@ from numbers import Real
 from typing import Any
 
 from ... import _core
+from ..._base.limits import memory_ceiling
 from ..job import Job
-from ..limits import memory_ceiling
 from ..native import core_dtype, is_readable
 from .shards import Shards
 

@@ -20,9 +20,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._atomic import atomic_path, check_output
+from ..._base.atomic import atomic_path, check_output
+from ..._base.matrix import row_blocks
+from ..._base.types import Matrix
 from ..job import Job, Tally
-from ..matrix import Matrix, row_blocks
 from .tiles import Tile
 
 FORMAT_VERSION = 1

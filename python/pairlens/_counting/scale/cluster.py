@@ -13,9 +13,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..._extras import require
+from ..._base.extras import require
+from ..._base.types import Matrix
 from ..job import Job, Rows
-from ..matrix import Matrix
 from .budget import rows_near
 from .shards import File, Shard, Shards
 from .tiles import Subtotal, TileCounter, Todo, add_up

@@ -12,8 +12,9 @@ from typing import Any, Literal, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ..limits import MAX_ROWS
-from ..matrix import Matrix, as_matrix, from_tensor
+from ..._base.limits import MAX_ROWS
+from ..._base.matrix import as_matrix, from_tensor
+from ..._base.types import Matrix
 from ..native import core_dtype, is_readable
 
 _SMALL_TENSOR = 2**19

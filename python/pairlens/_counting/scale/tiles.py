@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..job import Counts, Job, Progress, Rows, Tally
+from ..._base.types import Progress
+from ..job import Counts, Job, Rows, Tally
 from ..native import core_dtype
 
 Backend = Callable[[Job, int | None, Progress | None], Tally]

@@ -5,19 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .limits import MAX_ROWS, MAX_WIDTH
-
-Matrix = NDArray[Any]
-
-METRICS = ("euclidean", "cosine")
-
-
-def check_metric(metric: str) -> str:
-    if metric not in METRICS:
-        raise ValueError(f"metric must be 'euclidean' or 'cosine', not {metric!r}")
-    return metric
+from .types import Matrix
 
 
 def from_tensor(value: Any) -> Any:

@@ -1,32 +1,14 @@
 """Stated limits, and the checks that refuse a job before its work starts."""
 
-import operator
 import os
 import resource
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 MAX_ROWS = 2**31 - 2**16
 MAX_WIDTH = 2**22
 MAX_RADII = 2**20
 MAX_THREADS = 4096
-
-
-def whole_number(value: Any, name: str, most: int, least: int = 1) -> int:
-    """Return `value` as an int, or say why it is not one in the range."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if not least <= value <= most:
-        raise ValueError(f"{name} must be from {least} to {most:,}, not {value}")
-    return operator.index(value)
-
-
-def check_threads(threads: Any) -> int | None:
-    """Return the thread count asked for; None, like scikit-learn's -1, leaves it to us."""
-    if threads is None or (isinstance(threads, int) and threads == -1):
-        return None
-    return whole_number(threads, "threads", MAX_THREADS)
 
 
 @cache

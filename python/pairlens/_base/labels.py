@@ -1,13 +1,16 @@
 """From labels of any hashable type to small integers."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping, Set
 from contextlib import suppress
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .matrix import from_tensor
+from .types import Codes, Indices
 
 
 class Labels(NamedTuple):
@@ -137,3 +140,39 @@ def _as_class_array(classes: list[Any]) -> NDArray[Any]:
         if list(typed) == classes and typed.dtype.kind == np.array(classes[:1]).dtype.kind:
             return typed
     return np.fromiter(classes, object, len(classes))
+
+
+def check_labels(y: Any, n: int, unlabeled: Any, stacklevel: int = 3) -> Labels:
+    """The encoded labels, with a warning where −1 seems to have been meant as no label."""
+    labels = encode_labels(y, n, unlabeled)
+    if unlabeled is None and _minus_one_looks_like_a_mark(labels):
+        warnings.warn(
+            "-1 is read as a class; if it marks rows with no label, as in scikit-learn, "
+            "pass unlabeled=-1 (--unlabeled -1)",
+            stacklevel=stacklevel,
+        )
+    return labels
+
+
+def _minus_one_looks_like_a_mark(labels: Labels) -> bool:
+    """Not so in the usual codings (−1, +1) and (−1, 0, +1), unless −1 outnumbers the rest."""
+    sizes = dict(zip(labels.classes.tolist(), labels.sizes, strict=True))
+    marked = sizes.pop(-1, 0) + sizes.pop("-1", 0)
+    if not marked or len(sizes) < 2 or any(isinstance(c, Real) and c < 0 for c in sizes):
+        return False
+    return sizes.keys() not in ({0, 1}, {"0", "1"}) or marked > sum(sizes.values())
+
+
+def require_two_classes(labels: Labels, name: str = "y") -> None:
+    if len(labels.classes) > 1:
+        return
+    found = "no row has a label"
+    if len(labels.classes):
+        label, row = labels.classes.tolist()[0], np.argmax(labels.codes == 0)
+        found = f"there is only one class, {label!r:.60}, first in row {row}"
+    raise ValueError(f"{name}: {found}; label some rows of at least two classes")
+
+
+def rows_by_class(codes: Codes) -> list[Indices]:
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(codes + 1))[:-1])[1:]
