@@ -14,8 +14,8 @@ from ._base import labels as _labels
 from ._base import matrix as _matrix
 from ._base.types import Codes as _Codes
 from ._base.types import Floats as _Floats
-from ._rank import transferability as _formulas
-from ._rank.spectrum import Spectrum as _Spectrum
+from ._stats import transferability as _formulas
+from ._stats.components import Spectrum as _Spectrum
 
 __all__ = ["h_score", "log_maximum_evidence", "regularized_h_score", "transrate"]
 

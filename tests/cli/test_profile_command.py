@@ -42,7 +42,7 @@ def test_the_text_names_the_findings_and_keeps_labels_as_text(run):
     text = run(X, y)
     assert "cleanly separated" in text and "not a cap on accuracy" in text
     assert " 7 cat dog " in text
-    assert "rows 30, 31: conflicting labels" in text
+    assert "2 30, 31 conflicting labels" in text
     assert r"[bold]\x1b[31myak" in text and "\x1b" not in text
 
 
@@ -56,7 +56,7 @@ def test_the_text_names_the_findings_and_keeps_labels_as_text(run):
         (ROWS, np.arange(120) % 70, (), "and 50 more; --json"),
         (ROWS[:2], CODES[:2], (), "2 rows of width 3"),
         (np.ones((120, 3)), CODES, (), "120 rows coincide with another, in 1 group."),
-        (ROWS, CODES, ("--radii", "0,1234"), "0 0 0% (0 to 0.054) no pairs 1234 7,140"),
+        (ROWS, CODES, ("--radii", "0,1234"), "0 0 0% (0 to 0.054) 0 no pairs 1,234 7,140"),
     ],
 )
 def test_awkward_input_prints_sense(run, X, y, flags, words):

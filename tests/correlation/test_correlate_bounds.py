@@ -10,7 +10,7 @@ import pairlens as pl
 from lipschitz import ramp
 from pairlens._base.labels import encode_labels
 from pairlens._correlation.correlate import _mean_and_interval
-from pairlens._correlation.probes import Probes, _draw_pairs, draw_tasks
+from pairlens._correlation.trials import ScaledEncoder, _draw_pairs, draw_tasks
 
 RNG = np.random.default_rng(0)
 CODES = np.arange(160) % 4
@@ -47,7 +47,7 @@ def test_the_losses_are_those_of_a_linear_svm_on_scaled_rows_that_it_never_saw()
     (task,) = draw_tasks(labels, 1, shots=5, trials=1, seed=0)
     (training,) = task.training
     assert not set(training) & set(task.held_out)
-    found = Probes(X, labels, "euclidean", None).measure(task, C=3)
+    found = ScaledEncoder(X, labels, "euclidean", None).measure(task, C=3)
     scaled, signs = X / np.linalg.norm(X, axis=1).max(), np.where(task.classes[0] == CODES, 1, -1)
     probe = SVC(C=3, kernel="linear").fit(scaled[training], signs[training])
     losses = ramp(signs * probe.decision_function(scaled))

@@ -7,7 +7,6 @@ from scipy.stats import ncx2
 
 from pairlens import count_pairs
 from pairlens._profile.alignment import headline, nearest_pairs
-from pairlens._profile.intervals import alignment_interval, congregation_interval
 
 WIDTH, APART, SAMPLES = 4, 2.0, 300
 
@@ -32,8 +31,7 @@ def test_the_intervals_cover_and_are_not_needlessly_wide(minority):
         X = rng.standard_normal((120, WIDTH)) + APART * np.outer(y, np.eye(WIDTH)[0])
         counts = count_pairs(X, y, radii, per_point=True)
         intervals = (
-            congregation_interval(counts, 0.95)[:, :-1],
-            alignment_interval(counts, 0.95)[:, :-1],
+            *(ends[:, :-1] for ends in counts._intervals(0.95)),
             headline(counts, nearest_pairs(counts), 0.95).interval,
         )
         for hits, truth, (low, high) in zip(covered, truths, intervals, strict=True):
@@ -45,5 +43,5 @@ def test_the_intervals_cover_and_are_not_needlessly_wide(minority):
 
 def test_a_few_agreeing_pairs_do_not_pin_the_alignment_at_one():
     counts = count_pairs([0, 0, 5, 5, 9], list("aabba"), [0], per_point=True)
-    low, high = alignment_interval(counts, 0.95)[:, 0]
+    low, high = counts._intervals(0.95)[1][:, 0]
     assert counts.alignment[0] == high == 1 and low < 0.5

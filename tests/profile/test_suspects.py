@@ -4,7 +4,8 @@ from pytest import approx
 from sklearn.datasets import load_digits, make_circles
 
 import pairlens as pl
-from pairlens._profile import discriminant
+from pairlens._profile import linear_judge
+from pairlens._stats import discriminant
 
 
 def flipped(y, share, seed=0):
@@ -23,15 +24,15 @@ def test_the_closed_form_equals_refitting_without_each_row():
     rng = np.random.default_rng(0)
     codes = np.repeat([0, 1, 2], [2, 9, 14])
     X, rows = rng.standard_normal((25, 4)) + codes[:, None], np.arange(25)
-    found = discriminant.LeaveOneOutDiscriminant(X, rows, codes, "euclidean", rng)
+    found = linear_judge.linear_judge(X, rows, codes, "euclidean", rng)
 
     def fit(kept):
         means = np.array([X[kept & (codes == code)].mean(axis=0) for code in range(3)])
         residuals = (X - means[codes])[kept]
         return means, residuals.T @ residuals
 
-    ridge = discriminant._RIDGE / 25 * fit(rows >= 0)[1].trace() * np.eye(4)
-    for row, logs in enumerate(found.log_likelihoods(rows)):
+    ridge = linear_judge._RIDGE / 25 * fit(rows >= 0)[1].trace() * np.eye(4)
+    for row, logs in enumerate(found(rows)):
         means, scatter = fit(rows != row)
         steps = X[row] - means
         squares = (steps @ np.linalg.inv(scatter + ridge) * steps).sum(axis=1)
@@ -91,8 +92,8 @@ def test_sketching_the_leverage_of_many_rows_barely_moves_a_likelihood(monkeypat
     X = 0.3 * rng.standard_normal((3, 100))[codes] + rng.standard_normal((1800, 100))
 
     def likelihoods():
-        fitted = discriminant.LeaveOneOutDiscriminant(X, rows, codes, "euclidean", rng)
-        return fitted.log_likelihoods(rows)
+        fitted = linear_judge.linear_judge(X, rows, codes, "euclidean", rng)
+        return fitted(rows)
 
     sketched = likelihoods()
     monkeypatch.setattr(discriminant, "_SKETCH_COLUMNS", 100)

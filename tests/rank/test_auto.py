@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import pairlens as pl
 from pairlens._rank import auto
-from pairlens._rank.probe import Probes, standardized
+from pairlens._stats.probe import Probes, standardized
 
 
 def zoo(sizes=(100, 100), shots=5, seed=0, distances=(1.5, 3, 5), width=16):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pairlens._counting import pair_distances
-from pairlens._rank import evidence
+from pairlens._rank import paper_score as evidence
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

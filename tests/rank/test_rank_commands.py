@@ -52,7 +52,7 @@ def test_a_long_name_keeps_to_one_line_of_each_table(capsys, monkeypatch):
     name = "paraphrase-multilingual-MiniLM-layer4"
     np.save(f"{name}.npy", ENCODERS["good"])
     lines = run(capsys, "rank", f"{name}.npy", *FILES[1:]).out.splitlines()
-    scores, evidence = (line.split() for line in lines if line.startswith(" paraphrase"))
+    scores, evidence = (line.split() for line in lines if line.startswith("paraphrase"))
     assert (scores[0], scores[-1]) == (name, "99%")  # as in the verdict
     assert evidence[0].endswith("-layer4")
 
@@ -73,7 +73,7 @@ def test_the_demo_picks_well_and_writes_its_report(capsys, folder):
 
 
 def test_the_demo_runs_without_the_report_extra(capsys, folder, monkeypatch):
-    monkeypatch.delitem(sys.modules, "pairlens._report", raising=False)
+    monkeypatch.delitem(sys.modules, "pairlens._views.pages", raising=False)
     monkeypatch.setitem(sys.modules, "jinja2", None)
     status, out, err = run(capsys, "demo")
     assert (status, list(folder.glob("*.html"))) == (0, [])

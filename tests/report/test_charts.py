@@ -9,9 +9,8 @@ pytest.importorskip("jinja2")
 
 from matplotlib.figure import Figure
 
-from pairlens._report import words
-from pairlens._report.contents import charts_of
-from pairlens._report.mixing import MOST_CLASSES, mixing_matrix
+from pairlens._profile.mixing import MOST_CLASSES, mixing_matrix
+from pairlens._views import words
 
 RNG = np.random.default_rng(0)
 Y = np.arange(300) % 3
@@ -20,7 +19,9 @@ X = RNG.normal(size=(300, 3)) + 2 * np.eye(3)[Y]
 
 def drawn(result, name):
     axes = Figure().add_subplot()
-    charts_of(result)[name].draw(axes)
+    next(block for block in result._view() if getattr(block, "title", "") == name.title()).draw(
+        axes
+    )
     return axes
 
 
@@ -68,5 +69,5 @@ def test_shares_are_never_rounded_to_none_or_all():
 
 
 def test_long_names_keep_both_ends():
-    assert words.tick_label("sentence-transformers--minilm-layer4") == "sentence-tra…nilm-layer4"
-    assert words.tick_label("猫" * 20) == "猫" * 6 + "…" + "猫" * 5
+    assert words.shortened("sentence-transformers--minilm-layer4") == "sentence-tra…nilm-layer4"
+    assert words.shortened("猫" * 20) == "猫" * 6 + "…" + "猫" * 5

@@ -1,14 +1,15 @@
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 
 import pairlens as pl
-from pairlens._results import Result
+from pairlens._base.text import plain
+from pairlens._views import terminal
+from pairlens._views.result import Result
 
 matplotlib = pytest.importorskip("matplotlib")
 pytest.importorskip("jinja2")
@@ -60,6 +61,7 @@ UNUSUAL = {
     "every row the same": lambda: pl.profile(0 * X, Y),
     "three rows": lambda: pl.profile(X[:3], [0, 0, 1]),
     "odd radii": lambda: pl.profile(X, Y, [np.inf, 0, 2, 2]),
+    "ranking with notes": lambda: pl.rank(ENCODERS, Y, "knn", max_rows=40),
     "one encoder": lambda: pl.rank({"only": X}, Y, method="logme"),
     "counts with bands": lambda: pl.count_pairs(X, Y, per_point=True),
     "counts between sets": lambda: pl.count_pairs(X, Y, [1, 2], against=(X + 1, Y), per_point=True),
@@ -138,15 +140,48 @@ def test_the_notebook_view_styles_nothing_outside_itself():
     assert "body" not in Page(view).tags
 
 
-def test_a_result_without_charts_is_shown_by_its_repr():
-    @dataclass(frozen=True, eq=False)
-    class Plain(Result):
-        value: str
+def test_a_result_without_charts_says_so():
+    with pytest.raises(ValueError, match="this PairCounts has nothing to plot"):
+        pl.count_pairs(X, radii=np.inf).plot()
 
-    assert "Plain(value='<b>')" in " ".join(Page(Plain("<b>").to_html()).texts)
-    assert Plain("")._repr_html_() is None
-    with pytest.raises(ValueError, match="nothing to plot"):
-        Plain("").plot()
+
+def spaced(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("case", [*NAMED, *UNUSUAL])
+def test_the_terminal_and_the_page_give_the_same_verdict_tables_and_notes(
+    case, capsys, monkeypatch
+):
+    result = (NAMED | UNUSUAL)[case]()
+    monkeypatch.setenv("COLUMNS", "9999")  # so that no name is cut, and no line wraps
+    monkeypatch.setattr(terminal, "_WIDEST", 9999)
+    terminal.show(result._view())
+    printed = [spaced(line) for line in capsys.readouterr().out.splitlines()]
+    printed = [line for line in printed if line.strip("─") and not line.startswith("... and")]
+
+    html = re.sub(
+        r"<section((?!<section).)*?<figure.*?</section>", "", result.to_html(), flags=re.S
+    )
+    html = re.sub(
+        r'<tr class="[^"]*folded">.*?</tr>|<th class="axis">.*?</th>', "", html, flags=re.S
+    )
+    parts = r'<(h1|h2|h3|tr|li|p|dt)(?: class="(?!kind)[^"]*")?>(.*?)</(?:(?!dt)\1|dd)>'
+    shown = [spaced(" ".join(Page(part).texts)) for _, part in re.findall(parts, html, re.S)]
+
+    def words_of(lines):
+        return sorted(re.findall(r"[\w%.]*[\w%]", " ".join(lines).casefold()))
+
+    assert words_of(shown) == words_of(printed)
+    for row in re.findall(r"<tr.*?</tr>", html, re.S):
+        assert spaced(" ".join(Page(row).texts)) in printed
+    assert spaced(plain(getattr(result, "verdict", "Exact counts"))) in " ".join(printed)
+
+
+def test_every_kind_of_result_is_among_the_cases():
+    public = [getattr(pl, name) for name in pl.__all__]
+    kinds = {kind for kind in public if isinstance(kind, type) and issubclass(kind, Result)}
+    assert kinds == {type(make()) for make in (NAMED | UNUSUAL).values()}
 
 
 def test_without_the_extra_a_notebook_falls_back_and_a_page_names_the_install():

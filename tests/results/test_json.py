@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
-from pairlens._results import FORMAT_VERSION, Result
+from pairlens._base.stored import FORMAT_VERSION, Stored
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample(Result):
+class Sample(Stored):
     value: Any
     parts: dict[str, tuple[Part, ...]] | None = None
 

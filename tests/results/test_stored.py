@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pairlens as pl
-from pairlens._results import Result
+from pairlens._views.result import Result
 
 STORED = Path(__file__).parent / "format-1"
 KINDS = sorted(path.stem for path in STORED.glob("*.json"))
@@ -52,3 +52,9 @@ def test_a_stored_profile_loads_with_its_parts():
     profile = pl.Profile.from_json(STORED / "Profile.json")
     assert profile.class_table.labels.tolist() == ["a", "猫"]
     assert profile.duplicates.group(0).tolist() == [0, 4]
+
+
+def test_a_stored_bound_loads_and_stays_hashable():
+    bound = pl.bounds.Bound.from_json(STORED.with_name("Bound-format-1.json"))
+    assert {bound} == {pl.bounds.Bound(0.25, "exact", True, False, standard_error=0.0)}
+    assert pl.bounds.Bound.from_json(bound.to_json()) == bound

@@ -13,7 +13,7 @@ from scipy.special import digamma
 import pairlens as pl
 from pairlens._signal import estimators
 from pairlens._signal.blocks import Block
-from pairlens._signal.predictors import _held_out_distances
+from pairlens._stats.discriminant import LeaveOneOutDiscriminant
 
 FOUR_POINTS, FOUR_LABELS = [0, 1, 10, 11], [0, 0, 1, 1]
 
@@ -131,13 +131,9 @@ def test_the_discriminant_equals_a_refit_without_the_row(width):
         rest = np.delete(codes, row)
         means, scatter = fit(np.delete(X, row, 0), rest)
         squares = cdist(X[[row]], means, "mahalanobis", VI=np.linalg.inv(scatter))[0] ** 2
-        squares *= np.bincount(rest) / (np.bincount(rest) + 1)
-        expected.append(squares - squares.min())
-    means, scatter = fit(X, codes)
-    whiten = np.linalg.cholesky(np.linalg.inv(scatter))
-    residuals = (X - means[codes]) @ whiten
-    found = _held_out_distances(residuals, means @ whiten, codes, np.bincount(codes))
-    assert found == pytest.approx(np.array(expected))
+        expected.append(squares)
+    found = LeaveOneOutDiscriminant(X.copy(), codes).distances(0.5)(np.arange(15))
+    assert found == pytest.approx(np.array(expected), rel=1e-4)  # it works in float32
 
 
 @pytest.mark.parametrize(

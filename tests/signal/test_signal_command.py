@@ -46,10 +46,10 @@ def test_a_folder_may_be_given(run):
     assert found["headroom"] == pl.signal(OLD, Y, {"a": NOISE[2], "b": NEW}).headroom
 
 
-def test_the_table_ends_in_plain_words(run):
+def test_the_text_opens_with_plain_words(run):
     printed = " ".join(run("zoo/new.npy --labels y.npy").split())
     assert "entropy of the labels 2.000" in printed
-    assert printed.endswith(pl.signal(NEW, Y).verdict)
+    assert printed.startswith(pl.signal(NEW, Y).verdict)
 
 
 def test_a_folder_makes_a_chain_and_a_report(run, tmp_path):

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+FilePath = str | os.PathLike[str]
+
 
 @contextmanager
-def atomic_path(target: str | os.PathLike[str]) -> Iterator[Path]:
+def atomic_path(target: FilePath) -> Iterator[Path]:
     """Yield a hidden path to write, which replaces `target` if the block ends without error.
 
     It keeps the target's suffix, for writers that go by it.
@@ -28,7 +30,12 @@ def atomic_path(target: str | os.PathLike[str]) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def check_output(target: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> None:
+def write_text(target: FilePath, text: str) -> None:
+    with atomic_path(target) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def check_output(target: FilePath, inputs: Iterable[Path] = ()) -> None:
     """Refuse a target that cannot be written, or that is one of `inputs` under any name."""
     path = Path(target)
     folder = path.resolve().parent

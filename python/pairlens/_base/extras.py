@@ -9,6 +9,7 @@ def require(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
+        missing = str(error.name).partition(".")[0]
         raise ImportError(
-            f'{error.name} is not installed; in the pairlens folder, run: pip install ".[{extra}]"'
+            f'{missing} is not installed; in the pairlens folder, run: pip install ".[{extra}]"'
         ) from None

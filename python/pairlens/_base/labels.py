@@ -173,6 +173,6 @@ def require_two_classes(labels: Labels, name: str = "y") -> None:
     raise ValueError(f"{name}: {found}; label some rows of at least two classes")
 
 
-def rows_by_class(codes: Codes) -> list[Indices]:
+def rows_by_class(codes: Codes | Indices) -> list[Indices]:
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.cumsum(np.bincount(codes + 1))[:-1])[1:]

@@ -59,9 +59,8 @@ def count(
     html: options.Html = None,
 ) -> None:
     """Count near pairs among very many rows, or estimate their shares from a sample."""
-    from .._counting import count_pairs
+    from .._counting import NEAR_PAIRS, count_pairs
     from .._io.shards import Sharded, read_shards
-    from .count_text import show_counts, show_estimate
 
     is_sampled = tolerance is not None or seconds is not None
     exact = {"--memory-limit": memory_limit, "--checkpoint": checkpoint, "--scheduler": scheduler}
@@ -80,11 +79,7 @@ def count(
     arguments = data.rows, data.labels, given
     shared: dict[str, Any] = {"metric": metric, "threads": threads, "device": device}
     shared["unlabeled"] = data.unlabeled
-    writing: dict[str, Any] = {
-        "as_json": as_json,
-        "html": html,
-        "title": inputs.title_of(embeddings),
-    }
+    writing = as_json, html, inputs.title_of(embeddings), radii and NEAR_PAIRS
 
     if is_sampled:
         from .._estimate import estimate_pairs
@@ -93,7 +88,7 @@ def count(
             estimate = estimate_pairs(
                 *arguments, tolerance=tolerance, seconds=seconds, seed=seed, progress=bar, **shared
             )
-        output.emit(estimate, lambda found: show_estimate(found, given is not None), **writing)
+        output.emit(estimate, *writing)
         return
     with _client_of(scheduler) as client, output.progress_bar("Counting pairs") as bar:
         counts = count_pairs(
@@ -104,7 +99,7 @@ def count(
             progress=forecasting(bar, _QUICK_WAY),
             **shared,
         )
-    output.emit(counts, lambda found: show_counts(found, given is not None), **writing)
+    output.emit(counts, *writing)
 
 
 @contextmanager

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._base.atomic import atomic_path, check_output
+from .._base.atomic import check_output, write_text
 from . import options, output
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ def demo(
 
     from .._profile import profile
     from .._rank import rank
-    from .rank import score_table
+    from .._views import terminal
 
     check_output(html)
-    data, random, screen = load_digits(), np.random.default_rng(seed), output.console()
+    data, random, screen = load_digits(), np.random.default_rng(seed), terminal.console()
     encoders, digits = _encoders(data.images), data.target
 
     screen.print("1. How good is one encoder?", style="bold")
@@ -50,8 +51,13 @@ def demo(
     screen.print(f"Now with {_SHOTS} labels a digit, and the other {(~known).sum():,} hidden:")
     ranking = rank(encoders, np.where(known, digits, -1), unlabeled=-1, seed=seed, threads=threads)
     truth = {name: _true_accuracy(rows, digits, known) for name, rows in encoders.items()}
-    cells = {name: f"{accuracy:.1%}" for name, accuracy in truth.items()}
-    screen.print(score_table(ranking, {"true accuracy": cells}))
+    scores = ranking._standings().table()
+    revealed = replace(
+        scores,
+        headings=[*scores.headings, "true accuracy"],
+        cells=lambda name: [*scores.cells(name), f"{truth[name]:.1%}"],
+    )
+    screen.print(terminal.as_grid(revealed, range(len(truth)), screen.width))
     screen.print(ranking.verdict)
 
     screen.print("\n3. Was that right?", style="bold")
@@ -97,10 +103,9 @@ def _true_accuracy(rows: NDArray[Any], digits: NDArray[Any], known: NDArray[Any]
 
 def _write_report(path: Path, ranking: Ranking, pixels: Profile) -> None:
     try:
-        from .._report import page
+        from .._views.pages import page
     except ImportError as error:
         output.print_note(f"No report was written. {error}")
         return
-    with atomic_path(path) as draft:
-        draft.write_text(page(ranking, pixels, title="Handwritten digits"), encoding="utf-8")
+    write_text(path, page(ranking._view(), pixels._view(), title="Handwritten digits"))
     output.print_note(f"Wrote {path}")

@@ -6,25 +6,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from .._base.text import plain as plain
+from .._base.text import plain
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
-    from .._results import Result
-
-_R = TypeVar("_R", bound="Result")
+    from .._views.result import Result
 
 _EXPLAINED = (ValueError, TypeError, OSError, ImportError, RuntimeError)
-
-
-def console(*, stderr: bool = False) -> Console:
-    """A console that reads no markup, so `[bold]` in a label stays text. Style with `Text`."""
-    from rich.console import Console
-
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def print_note(message: object) -> None:
@@ -53,6 +42,8 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     """Yield a `progress(done, total)` callable, drawn only if standard error is a terminal."""
     from rich import progress
 
+    from .._views.terminal import console
+
     screen = console(stderr=True)
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
@@ -69,18 +60,15 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def emit(
-    result: _R,
-    show: Callable[[_R], None],
-    *,
-    as_json: bool,
-    html: Path | None = None,
-    title: str | None = None,
+    result: Result, as_json: bool, html: Path | None, title: str, unfolded: str | None = None
 ) -> None:
-    """Print a result, as JSON or through `show`, and write its report if one was asked for."""
+    """Print a result, as JSON or as text, and write its report if one was asked for."""
+    from .._views.terminal import show
+
     if as_json:
         print(result.to_json())
     else:
-        show(result)
+        show(result._view(), unfolded)
     if html is not None:
         result.to_html(html, title=title)
         print_note(f"Wrote {html}")

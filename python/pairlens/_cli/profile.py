@@ -1,5 +1,6 @@
 """`pairlens profile`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import BadParameter, Option
@@ -34,7 +35,7 @@ def profile(
 ) -> None:
     """Describe one encoder: how its classes separate, which labels look wrong, and more."""
     from .. import _profile
-    from .profile_text import show_profile
+    from .._counting import NEAR_PAIRS
 
     given = None if radii is None else parse_radii(radii)
     data = inputs.load(
@@ -51,13 +52,7 @@ def profile(
             device=device,
             progress=forecasting(progress, _QUICK_WAY),
         )
-    output.emit(
-        result,
-        lambda found: show_profile(found, data.ids, every_radius=given is not None),
-        as_json=as_json,
-        html=html,
-        title=data.title,
-    )
+    output.emit(replace(result, ids=data.ids), as_json, html, data.title, radii and NEAR_PAIRS)
 
 
 def parse_radii(text: str) -> list[float]:

@@ -16,10 +16,11 @@ from .._base.arguments import (
 )
 from .._base.blas import blas_threads
 from .._base.encoders import check_encoders
+from .._base.intervals import central_interval
 from .._base.labels import encode_labels, require_two_classes
 from .._base.types import Floats
-from .probes import Probes, draw_tasks
 from .results import BoundCorrelations, Correlation
+from .trials import ScaledEncoder, draw_tasks
 
 _COMPARED = (
     ("published_lower", "training_loss"),
@@ -68,7 +69,7 @@ def correlate_bounds(
     shots : int
         Training rows a class. Classes with no more than twice as many rows are left out.
     trials : int
-        Probes for each task and encoder.
+        ScaledEncoder for each task and encoder.
     tasks : int
         The most pairs of classes to use; they are drawn at random where there are more.
     C : float
@@ -91,8 +92,8 @@ def correlate_bounds(
     # The products are tiny, and idle BLAS threads would spin against the counting threads.
     with blas_threads(1):
         for matrix in matrices.values():
-            probes = Probes(matrix, labels, metric, threads)
-            measured.append([probes.measure(task, C) for task in drawn])
+            encoder = ScaledEncoder(matrix, labels, metric, threads)
+            measured.append([encoder.measure(task, C) for task in drawn])
     values = {
         name: np.transpose([[of_task[name] for of_task in of_encoder] for of_encoder in measured])
         for name in measured[0][0]
@@ -127,5 +128,5 @@ def _mean_and_interval(
     if len(defined) < 2:
         return float(defined[0]) if len(defined) else np.nan, (np.nan, np.nan)
     means = rng.choice(defined, (_RESAMPLES, len(defined))).mean(axis=1)
-    low, high = np.quantile(means, [(1 - confidence) / 2, (1 + confidence) / 2])
+    low, high = central_interval(means, confidence)
     return float(defined.mean()), (float(low), float(high))

@@ -1,12 +1,17 @@
 """What `correlate_bounds` returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
 from .._base.types import Floats
-from .._results import Result
+from .._views.blocks import Block, Chart, Verdict
+from .._views.drawing import BLUE, Axes, draw_estimates, inches_for
+from .._views.result import Result
+from .._views.words import counted, percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,35 @@ class BoundCorrelations(Result):
             f"{excess:.2f} with the gap between test and training loss."
         )
 
+    def _view(self) -> Iterator[Block]:
+        sizes = len(self.encoders), len(self.tasks), self.trials, self.shots
+        facts = list(map(counted, sizes, ["encoder", "task", "trial", "shot"]))
+        yield Verdict("Bounds", f"Do the bounds predict the losses? {self.verdict}", facts)
+        reading = (
+            "One dot for each encoder in each task. The tighter the dots follow a rising curve, "
+            "the more the bound says about the loss."
+        )
+        for title, bound, loss in [
+            ("The lower bound", "knapsack_lower", "training_loss"),
+            ("The excess-loss probability", "corrected_excess", "gap"),
+        ]:
+            yield Chart(title, reading, partial(self._draw_scatter, bound, loss))
+        reading = (
+            "At 1, the bound puts the encoders in the same order in every task. The bar is a "
+            f"{percent(self.confidence)} interval over the tasks."
+        )
+        by_rank = [c for c in self.correlations if c.coefficient == "spearman"]
+        for loss in dict.fromkeys(c.loss for c in by_rank):
+            found = [c for c in by_rank if c.loss == loss]
+            title = f"Bounds against the {loss.replace('_', ' ')}"
+            yield Chart(title, reading, partial(_draw_correlations, found), inches_for(len(found)))
+
+    def _draw_scatter(self, bound: str, loss: str, axes: Axes) -> None:
+        bounds, losses = self.values[bound].ravel(), self.values[loss].ravel()
+        axes.plot(bounds, losses, ".", color=BLUE, alpha=0.5, markersize=7, markeredgewidth=0)
+        loss_name = "test loss less training loss" if loss == "gap" else loss.replace("_", " ")
+        axes.set(xlabel=f"{bound.replace('_', ' ')} bound", ylabel=loss_name)
+
     def __repr__(self) -> str:
         lines = [f"{'bound':22}{'loss':15}{'Spearman':23}Kendall  Pearson"]
         for c in self.correlations:
@@ -82,3 +116,8 @@ class BoundCorrelations(Result):
                 spearman = f"{c.mean:5.2f} ({c.interval[0]:.2f} to {c.interval[1]:.2f})"
                 lines.append(f"{c.bound:22}{c.loss:15}{spearman:23}{kendall:7.2f}{pearson:9.2f}")
         return "\n".join(lines)
+
+
+def _draw_correlations(found: list[Correlation], axes: Axes) -> None:
+    draw_estimates(axes, {c.bound.replace("_", " "): (c.mean, *c.interval) for c in found}, BLUE)
+    axes.set(xlim=(-1.05, 1.05), xlabel="Spearman correlation")

@@ -12,16 +12,20 @@ from .job import Counts
 from .native import default_threads
 from .neighbors import Neighbors, nearest_neighbors
 from .radii import check_radii, default_radii
+from .view import NEAR_PAIRS, RadiusCurves, labeled_pairs
 
 __all__ = [
+    "NEAR_PAIRS",
     "Counts",
     "Neighbors",
     "PairCounts",
+    "RadiusCurves",
     "check_device",
     "check_radii",
     "count_pairs",
     "default_radii",
     "default_threads",
+    "labeled_pairs",
     "nearest_neighbors",
     "pair_distances",
     "ratio",

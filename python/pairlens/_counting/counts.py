@@ -1,14 +1,19 @@
 """The result of counting, and the two curves that follow from it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.intervals import share_interval
 from .._base.types import Floats
-from .._results import Result
+from .._views.blocks import Block, Verdict
+from .._views.result import Result
+from .._views.words import counted, labeled_in_classes
 from .job import Counts
+from .view import RadiusCurves, labeled_pairs
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:
@@ -103,12 +108,44 @@ class PairCounts(Result):
         left_out = ratio(same_left, same_left + self.different - different)
         return left_out.std(axis=0) * np.sqrt(m - 1)
 
+    def _intervals(self, confidence: float) -> tuple[Floats, Floats]:
+        """Of congregation and of alignment, each (2, R)."""
+        _, same, different = self._around_points("an interval")
+        # Pairs too rare to be seen are nearly independent, so none found is strong evidence.
+        rows = np.where(self.total == 0, np.inf, self.n)
+        labeled_rows = np.count_nonzero(np.logical_or(same, different), axis=0)
+        labeled = self.same + self.different
+        return (
+            share_interval(self.congregation, self.congregation_se, self.n_pairs, rows, confidence),
+            share_interval(self.alignment, self.alignment_se, labeled, labeled_rows, confidence),
+        )
+
     def _around_points(self, wanted: str) -> tuple[Counts, Counts, Counts]:
         if self.n_against is not None:
             raise ValueError(f"{wanted} is defined within one set; count without against=")
         if self.point_total is None or self.point_same is None or self.point_different is None:
             raise ValueError(f"{wanted} needs the counts around each row; pass per_point=True")
         return self.point_total, self.point_same, self.point_different
+
+    def _view(self) -> Iterator[Block]:
+        against = "" if self.n_against is None else f" against {self.n_against:,}"
+        facts = [counted(self.n, "row") + against, f"{self.metric} distance"]
+        if self.n_labeled:
+            facts.append(labeled_in_classes(self.n_labeled, len(self.classes)))
+        in_all, bands = labeled_pairs(self.class_sizes), None
+        if self.n_against is not None:  # the labelled pairs are known if a radius holds them all
+            is_whole = self.total.max(initial=0) == self.n_pairs > 0
+            in_all = (int(self.same.max()), int(self.different.max())) if is_whole else (0, 0)
+        elif self.point_total is not None and self.n > 2:
+            bands = self._intervals(0.95)
+        alignment = self.alignment if self.n_labeled else None
+        counts = self.total, self.same, self.different
+        curves = RadiusCurves(
+            self.radii, self.metric, self.congregation, alignment, bands, 0.95, counts, in_all
+        )
+        yield Verdict("Pair counts", f"Exact counts of all {counted(self.n_pairs, 'pair')}.", facts)
+        yield from curves.charts()
+        yield curves.table()
 
     def __repr__(self) -> str:
         against = "" if self.n_against is None else f" against {self.n_against:,}"

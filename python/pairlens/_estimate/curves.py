@@ -54,7 +54,7 @@ class _Stream:
                 self.alignment.add(counts.same, counts.same + counts.different, busiest)
 
 
-class Curves:
+class SampledCurves:
     """Congregation and alignment from one stream of groups, or two if labels are scarce."""
 
     def __init__(self, sampler: Sampler, radii: Floats, confidence: float) -> None:

@@ -17,7 +17,7 @@ from .._base.labels import as_label_vector
 from .._base.types import Progress
 from .._counting import check_radii, count_pairs, default_radii
 from .._counting.scale import Shards, as_source, joined_labels
-from .curves import Curves
+from .curves import SampledCurves
 from .result import PairEstimate
 from .sampler import Sampler
 
@@ -90,7 +90,7 @@ def estimate_pairs(
         radii = default_radii(sampler.read(pilot), n_radii, metric, threads=threads)
     radii = check_radii(radii)
 
-    curves = Curves(sampler, radii, confidence)
+    curves = SampledCurves(sampler, radii, confidence)
     done = 0.0
     while (sharpness := curves.sharpness(tolerance)) < 1:
         done = max(done, sharpness, (time.monotonic() - began) / seconds)

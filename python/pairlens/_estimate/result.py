@@ -1,11 +1,15 @@
 """What sampling gives: shares with intervals, and never a count."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._base.types import Floats
-from .._results import Result
+from .._counting import RadiusCurves
+from .._views.blocks import Block, Verdict
+from .._views.result import Result
+from .._views.words import counted
 
 # Below this congregation few sampled pairs are near enough to tell of alignment.
 LEAST_CONGREGATION = 0.01
@@ -55,6 +59,16 @@ class PairEstimate(Result):
             f"{100 * self.confidence:g}% confidence at each radius, congregation is within "
             f"±{self.margin:.2g}{alignment * labeled}."
         )
+
+    def _view(self) -> Iterator[Block]:
+        alignment = None if np.isnan(self.alignment).all() else self.alignment
+        bands = self.congregation_interval, self.alignment_interval
+        curves = RadiusCurves(
+            self.radii, self.metric, self.congregation, alignment, bands, self.confidence
+        )
+        yield Verdict("Estimate", self.verdict, [counted(self.n, "row"), f"{self.metric} distance"])
+        yield from curves.charts()
+        yield curves.table()
 
     def __repr__(self) -> str:
         return (

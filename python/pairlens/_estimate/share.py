@@ -7,8 +7,9 @@ trial at each end; here each end adds one row with all its pairs.
 """
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
+from scipy.special import betaincinv, stdtrit
 
+from .._base.intervals import normal_reach
 from .._base.types import Floats
 from .._counting import Counts, ratio
 
@@ -54,7 +55,7 @@ class Share:
         weights = np.array([1 - share, -share])
         squares = np.einsum("ar,abr,br->r", weights, self._products, weights)
         freedom = self._groups - 1
-        widening = self._groups / freedom * (stdtrit(freedom, tail) / ndtri(tail)) ** 2
+        widening = self._groups / freedom * (stdtrit(freedom, tail) / normal_reach(confidence)) ** 2
         lump = ratio(widening * squares, trials**2 * share * (1 - share))
         lump = np.where(self._sums.all(axis=0), np.maximum(lump, ratio(1, trials)), row)
         low = 1 - _upper_limit(1 - share, lump, row, tail)

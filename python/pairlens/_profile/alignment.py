@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base.intervals import share_interval
 from .._base.labels import Labels
 from .._base.types import Floats, Integers
 from .._counting import Neighbors, PairCounts, ratio
 from ..bounds._checks import around_rows
-from .intervals import share_interval
-from .results import ClassTable, Headline
+from .parts import ClassTable, Headline
 
 _PARTNERS = 3
 

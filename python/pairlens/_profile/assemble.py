@@ -27,8 +27,8 @@ from .._counting import (
 from .alignment import class_table, headline, nearest_pairs
 from .curves import loss_curves
 from .duplicates import find_duplicates
-from .intervals import alignment_interval, congregation_interval
-from .results import Duplicates, Profile
+from .parts import Duplicates
+from .results import Profile
 from .suspects import find_suspects
 
 _NEIGHBORS = 10
@@ -114,6 +114,7 @@ def profile(
             threads=threads,
             progress=progress_after(counting),
         )
+    congregation_interval, alignment_interval = shown._intervals(confidence)
     result = Profile(
         n=n,
         width=width,
@@ -125,9 +126,9 @@ def profile(
         same=shown.same,
         different=shown.different,
         alignment=shown.alignment,
-        alignment_interval=alignment_interval(shown, confidence),
+        alignment_interval=alignment_interval,
         congregation=shown.congregation,
-        congregation_interval=congregation_interval(shown, confidence),
+        congregation_interval=congregation_interval,
         duplicates=_duplicates(matrix, counts, neighbors if searched == n else None, threads),
     )
     if neighbors and enemies:

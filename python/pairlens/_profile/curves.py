@@ -8,7 +8,7 @@ from ..bounds._checks import around_rows, as_euclidean
 from ..bounds._excess import miss_probabilities, upper_limits
 from ..bounds._lower import forced_loss, lower_bound_curve, population_floor
 from ..bounds._matching import greedy_matching
-from .results import LowerBounds, ShotCurve
+from .parts import LowerBounds, ShotCurve
 
 _LIPSCHITZ_POINTS = 33
 _EPSILON = 0.5

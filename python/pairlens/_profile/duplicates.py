@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from .._base.types import Integers
 from .._counting import Neighbors
-from .results import Duplicates
+from .parts import Duplicates
 
 
 def find_duplicates(rows: Integers, nearest: Neighbors, codes: NDArray[np.int32]) -> Duplicates:

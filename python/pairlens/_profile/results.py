@@ -1,95 +1,18 @@
 """What `profile` returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._base.types import Floats, Integers
-from .._results import Result
-
-
-@dataclass(frozen=True, eq=False)
-class Headline:
-    """How far near pairs agree beyond chance. It does not change with the scale of the rows."""
-
-    score: float  # (alignment - chance) / (1 - chance): 0 for random labels, 1 for perfect
-    interval: tuple[float, float]  # of `score`
-    alignment: float  # among the nearest pairs
-    chance: float  # the share of all labelled pairs that have one label
-    congregation: float  # the share of labelled pairs that counts as "nearest"
-    radius: float  # about where that share is reached
-
-
-@dataclass(frozen=True, eq=False)
-class LowerBounds:
-    """Lower bounds on the mean ramp loss of every L-Lipschitz classifier; each array is (W,)."""
-
-    lipschitz: Floats  # increasing, evenly spaced in the logarithm
-    published: Floats
-    knapsack: Floats
-    matching: Floats
-    best: Floats  # the largest of the three: a guarantee for the labelled rows
-    population: Floats  # `best`, lowered to hold for new rows at the profile's confidence
-
-
-@dataclass(frozen=True, eq=False)
-class ShotCurve:
-    """The chance that a test row has no training row of its class within `radius`.
-
-    It bounds the chance that the row's loss exceeds the largest training loss by more than
-    `epsilon`, for every classifier whose Lipschitz constant is at most `lipschitz`.
-    """
-
-    radius: float
-    congregation: float  # at `radius`
-    epsilon: float
-    lipschitz: float  # epsilon / radius
-    lower_bound: float  # such a classifier's mean loss on the labelled rows is at least this
-    shots: Integers  # (K,) training rows a class
-    probability: Floats  # (K,) exact, for draws from the labelled rows
-    upper: Floats  # (K,) for new rows, at the profile's confidence; 1 says nothing
-
-
-@dataclass(frozen=True, eq=False)
-class ClassTable:
-    """One row for each class, in the order of `labels`."""
-
-    labels: NDArray[Any]  # (C,)
-    sizes: Integers  # (C,)
-    alignment: Floats  # (C,) around the class's rows, at the headline's radius; NaN without pairs
-    chance: Floats  # (C,) what random labels would give
-    mixes_with: Integers  # (C, 3) indices into `labels`, most mixed first; -1 where there is none
-    mixing: Floats  # (C, 3) the share of the class's nearest neighbours that have that label
-
-
-@dataclass(frozen=True, eq=False)
-class Suspects:
-    """Rows whose label is more likely wrong than right, most suspect first; each array is (S,)."""
-
-    rows: Integers
-    scores: Floats  # above 1/2
-    given: Integers  # indices into `ClassTable.labels`
-    suggested: Integers  # likewise
-
-
-@dataclass(frozen=True, eq=False)
-class Duplicates:
-    """Rows at distance 0 from another, sorted by group and then by row."""
-
-    rows: Integers  # (D,)
-    groups: Integers  # (D,) from 0 to G - 1, in the order of each group's first row
-    conflicting: NDArray[np.bool_]  # (G,) whether the group holds two different labels
-
-    @property
-    def n_groups(self) -> int:
-        return len(self.conflicting)
-
-    def group(self, index: int) -> Integers:
-        """The rows of one group."""
-        start, stop = np.searchsorted(self.groups, [index, index + 1])
-        return self.rows[start:stop]
+from .._counting import RadiusCurves, labeled_pairs
+from .._views.blocks import Block, Heading, Note, Verdict
+from .._views.result import Result
+from .._views.words import counted, labeled_in_classes
+from . import bounds_view, view
+from .parts import ClassTable, Duplicates, Headline, LowerBounds, ShotCurve, Suspects
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,6 +41,8 @@ class Profile(Result):
         NaN for a row without a label, or alone in its class. None if `headline` is None.
     suspects : Suspects or None
         The rows whose suspicion is above 1/2.
+    ids : ndarray, shape (n,), or None
+        The id of each row, where the command line read them from a file.
     """
 
     n: int
@@ -140,6 +65,7 @@ class Profile(Result):
     shot_curves: tuple[ShotCurve, ...] = ()
     suspicion: Floats | None = None
     suspects: Suspects | None = None
+    ids: NDArray[Any] | None = None
 
     @property
     def verdict(self) -> str:
@@ -160,6 +86,44 @@ class Profile(Result):
             f"a label, against {100 * headline.chance:.3g}% by chance. The alignment score is "
             f"{score:.2f} ({low:.2f} to {high:.2f}), where 0 is random and 1 is perfect."
         )
+
+    def _view(self) -> Iterator[Block]:
+        classes, headline = self.class_table, self.headline
+        facts = [f"{counted(self.n, 'row')} of width {self.width:,}", f"{self.metric} distance"]
+        if classes:
+            facts.append(labeled_in_classes(self.n_labeled, len(classes.labels)))
+        yield Verdict("Profile", self.verdict, facts)
+        if classes is None:
+            yield Note("Give --labels, or y in Python, to see how well the classes separate.")
+        if headline and self.suspects:
+            yield view.key_figures(headline, self.suspects, self.duplicates, self.confidence)
+        curves = RadiusCurves(
+            self.radii,
+            self.metric,
+            self.congregation,
+            self.alignment if classes else None,
+            (self.congregation_interval, self.alignment_interval),
+            self.confidence,
+            (self.total, self.same, self.different),
+            labeled_pairs(classes.sizes) if classes else (0, 0),
+            headline.radius if headline else None,
+        )
+        charts = list(curves.charts())
+        yield from charts[:2]
+        yield Heading("Pairs and bounds")
+        yield from charts[2:]
+        yield curves.table()
+        if self.lower_bounds and len(self.lower_bounds.lipschitz):
+            yield from bounds_view.lower_bounds(self.lower_bounds, self.confidence)
+        if self.shot_curves:
+            yield from bounds_view.shots(self.shot_curves)
+        if classes and headline:
+            yield Heading("Classes")
+            yield from view.class_blocks(classes, headline.radius)
+        yield Heading("Rows to check")
+        if classes and self.suspects:
+            yield view.suspects_table(self.suspects, classes, self.ids)
+        yield view.duplicates_table(self.duplicates, classes is not None, self.ids)
 
     def __repr__(self) -> str:
         return f"<Profile of {self.n:,} rows of width {self.width:,}. {self.verdict}>"

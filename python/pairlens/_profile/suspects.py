@@ -6,6 +6,7 @@ where classes are blobs. The labels themselves decide how much each judge counts
 of them is wrong. Bayes' rule then gives each row's chance of being one of those.
 """
 
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -13,8 +14,8 @@ import numpy as np
 from .._base.labels import Labels
 from .._base.types import Floats, Integers, Matrix
 from .._counting import Neighbors
-from .discriminant import LeaveOneOutDiscriminant
-from .results import Suspects
+from .linear_judge import linear_judge
+from .parts import Suspects
 
 _DISCRIMINANT_WEIGHTS = (0, *np.geomspace(1 / 64, 8, 13))
 _VOTE_WEIGHTS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2)
@@ -39,7 +40,7 @@ def find_suspects(
         by_class = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
         rows, voters = labeled[by_class], codes[neighbors.rows[by_class]]
         rng = np.random.default_rng(seed)
-        discriminant = LeaveOneOutDiscriminant(matrix, rows, codes[by_class], metric, rng)
+        discriminant = linear_judge(matrix, rows, codes[by_class], metric, rng)
         suspicion[rows], rivals = _judge(discriminant, voters, codes[by_class], rng)
         suggested[rows] = judged[rivals]
     rows = np.flatnonzero(suspicion > 0.5)
@@ -49,7 +50,7 @@ def find_suspects(
 
 
 def _judge(
-    discriminant: LeaveOneOutDiscriminant,
+    discriminant: Callable[[Integers], Floats],
     voters: Integers,
     codes: Integers,
     rng: np.random.Generator,
@@ -60,7 +61,7 @@ def _judge(
 
     def evidence(places: Integers) -> Floats:
         votes = _vote_log_ratios(voters[places], prior)
-        return np.stack([discriminant.log_likelihoods(places), votes])
+        return np.stack([discriminant(places), votes])
 
     sample = np.sort(rng.permutation(n)[: np.clip(step, *_FITTED_ROWS)])
     weights, wrong_share = _fit(evidence(sample), codes[sample], prior)

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, softmax
 
 from .._base.types import Codes, Floats, Matrix, Singles
+from .._stats.probe import Probes, standardized
 from .guesses import Smoother, self_train
-from .probe import Probes, standardized
 from .task import Task
 
 _FOLDS = 5

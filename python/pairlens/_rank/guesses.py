@@ -10,17 +10,21 @@ from numpy.typing import NDArray
 from scipy.special import log_softmax
 
 from .._base.types import Codes, Floats, Singles
+from .._stats.components import leading_directions
 
-_ROUNDS = 3
+# All were set by the accuracy lost in the selection study, on cifar10, banking77 and sentiment.
+_ROUNDS = 3  # each moves the guess toward the clusters, and away from the labels
 # The regression damps a component that holds less of the variance than this, over the classes.
 _RIDGE = 0.01
-_FEWEST_COMPONENTS, _MOST_COMPONENTS = 64, 256
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 64, 256  # between these, two a class; more only cost time
 
 # The log of a guess's weight is a sum of these terms, and of the log of the degrees of freedom.
 _SEPARATION = 40.0  # × the share of the variance that lies between the guessed classes
 _LABEL_FIT = 5.0  # × the mean log probability of the known labels
 _NARROW_LABEL_FIT = 30.0  # × the same, over the degrees of freedom
-_LABEL_NOISE = 0.05
+_LABEL_NOISE = 0.05  # the share of labels taken to be random, which bounds the cost of one
+_LEAST_NOISE = 1e-3  # of the fit's variance, or classes that are points would be infinitely sure
+_NO_VOTE = -1e6  # a log weight
 
 
 class Smoother:
@@ -28,16 +32,9 @@ class Smoother:
 
     def __init__(self, points: Singles, n_classes: int, seed: int) -> None:
         size = min(int(np.clip(2 * n_classes, _FEWEST_COMPONENTS, _MOST_COMPONENTS)), len(points))
-        # Subspace iteration starts on the rows' side, so that the result depends only on the
-        # distances between rows, and not on the width or the axes.
-        span = np.random.default_rng(seed).standard_normal((len(points), size), np.float32)
-        for _ in range(2):
-            span = np.linalg.qr(points @ (points.T @ span))[0]
-        loadings = (span.T @ points).astype(np.float64)
-        variances, rotation = np.linalg.eigh(loadings @ loadings.T / len(points))
-        variances = variances.clip(0)
-        kept = variances / (variances + _RIDGE / n_classes)
-        self.basis: Singles = span @ (rotation * np.sqrt(kept)).astype(np.float32)
+        directions, values = leading_directions(points, size, seed)
+        kept = values / (values + len(points) * _RIDGE / n_classes)
+        self.basis: Singles = directions * np.sqrt(kept).astype(np.float32)
         self.degrees_of_freedom = float(kept.sum())
         self._leverage = np.einsum("ij,ij->i", self.basis, self.basis)
 
@@ -61,7 +58,7 @@ def self_train(
     guesses = logits.argmax(axis=1)
     if not smoother.degrees_of_freedom:  # a constant encoder deals the classes out in turn
         guesses[:] = np.arange(guesses.shape[1]) % n_classes
-        return guesses.astype(np.int32), np.full(len(guesses), -1e6)
+        return guesses.astype(np.int32), np.full(len(guesses), _NO_VOTE)
     for _ in range(_ROUNDS):
         members, shares = _members(guesses, codes, known, n_classes)
         fitted = smoother.from_others(members - shares)
@@ -109,4 +106,4 @@ def _class_gaps(
     gaps = (inside - mean) / (1 - shares)
     total = np.einsum("pcn,pcn->p", fitted, fitted) / n - (mean**2).sum(axis=(1, 2))
     between = (gaps**2 * shares * (1 - shares)).sum(axis=(1, 2))
-    return gaps, inside - gaps / 2, np.maximum(total - between, 1e-3 * total + 1e-20)
+    return gaps, inside - gaps / 2, np.maximum(total - between, _LEAST_NOISE * total + 1e-20)

@@ -7,9 +7,9 @@ import numpy as np
 from .._base.points import as_points
 from .._base.types import Codes, Floats, Matrix
 from .._counting import nearest_neighbors
-from . import transferability as formulas
-from .evidence import count_evidence, paper_score
-from .spectrum import Spectrum
+from .._stats import transferability as formulas
+from .._stats.components import Spectrum
+from .paper_score import count_evidence, paper_score
 from .task import Task
 
 # With "_pool", the total covariance comes from the unlabelled rows as well.

@@ -20,13 +20,15 @@ from .._base.arguments import (
 )
 from .._base.blas import blas_threads
 from .._base.encoders import check_encoders
+from .._base.intervals import central_interval
 from .._base.labels import Labels, check_labels, require_two_classes
 from .._base.limits import MAX_ROWS
 from .._base.types import Floats, Matrix, Progress
 from .._counting import default_threads
 from . import auto, published
-from .evidence import count_evidence
-from .result import Evidence, Ranking
+from .paper_score import count_evidence
+from .parts import Evidence
+from .result import Ranking
 from .task import Task, sample_task
 
 METHODS = ("auto", *published.METHODS)
@@ -156,7 +158,7 @@ def _as_ranking(
     winners = draws >= top - 1e-7 * np.abs(top)
     chances = (winners / winners.sum(axis=1, keepdims=True)).mean(axis=0)
     order = np.argsort(-scores, kind="stable")
-    low, high = np.quantile(draws, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+    low, high = central_interval(draws, confidence)
     columns = np.array([scores, np.minimum(low, scores), np.maximum(high, scores), chances])
     if method in ("auto", "knn"):
         columns = columns.clip(0, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,39 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.text import plain
-from .._results import Result
+from .._views.blocks import Block, Heading, Note, Verdict
+from .._views.result import Result
+from .._views.words import counted, labeled_in_classes, percent
+from .parts import Evidence
+from .view import Standings, evidence_table
 
 # Below this probability of being best, the leader is not called the winner.
 DECISIVE = 0.8
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """One encoder's pair counts at the radius of Hariharan and Phoo's score.
-
-    Attributes
-    ----------
-    width : int
-        The encoder's number of columns.
-    radius : float
-        The smallest class diameter among the labelled rows.
-    alignment : float
-        The share of labelled pairs within `radius` that have one label.
-    congregation : float
-        The share of all pairs, the pool's too, that lie within `radius`.
-    loss_lower_bound : float
-        The published lower bound on the ramp loss, (1 − alignment) × congregation / 2.
-    excess_loss_probability : float
-        The published estimate, (1 − alignment × congregation) ** labelled rows. Both mix labelled
-        and unlabelled pairs, so neither is a guarantee.
-    """
-
-    width: int
-    radius: float
-    alignment: float
-    congregation: float
-    loss_lower_bound: float
-    excess_loss_probability: float
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -112,18 +88,38 @@ class Ranking(Result):
         if len(self.scores) == 1:
             return f"{self.best} is the only encoder, so there is nothing to compare it with."
         if not self.too_close_to_call:
-            chance = self._chance(self.best)
+            chance = percent(self._chance(self.best))
             return f"Use {self.best}: it is {chance} sure to be the best of {len(self.scores)}."
-        *first, last = (f"{name} ({self._chance(name)})" for name in self.contenders)
+        *first, last = (f"{name} ({percent(self._chance(name))})" for name in self.contenders)
         scores = [self.scores[name] for name in self.contenders]
         advice = f"{self.best} scores highest; more labels would tell them apart."
         if np.allclose(scores, scores[0], rtol=1e-7, atol=0):
             advice = "Their scores are equal."
         return f"Too close to call between {', '.join(first)} and {last}. {advice}"
 
-    def _chance(self, name: str) -> str:
+    def _chance(self, name: str) -> float:
         """The chance of being the best, which is never certain where there is a rival."""
-        return f"{min(self.probability_best[name], 0.99 if len(self.scores) > 1 else 1):.0%}"
+        return min(self.probability_best[name], 0.99 if len(self.scores) > 1 else 1)
+
+    def _view(self) -> Iterator[Block]:
+        facts = [
+            counted(len(self.scores), "encoder"),
+            counted(self.n, "row"),
+            labeled_in_classes(self.n_labeled, len(self.classes)),
+            f"{self.metric} distance",
+            f"method {self.method}",
+        ]
+        yield Verdict("Ranking", self.verdict, facts)
+        yield from map(Note, self.notes)
+        yield self._standings().table()
+        yield from self._standings().charts()
+        yield Heading("Behind the ranking")
+        yield evidence_table(self.evidence)
+
+    def _standings(self) -> Standings:
+        estimates = {name: (score, *self.intervals[name]) for name, score in self.scores.items()}
+        chances = {name: self._chance(name) for name in self.scores}
+        return Standings(self.method, self.confidence, estimates, chances, self.contenders)
 
     def __repr__(self) -> str:
         pad = max(len("encoder"), *(len(plain(name)) for name in self.scores))
@@ -134,6 +130,6 @@ class Ranking(Result):
             low, high = self.intervals[name]
             lines.append(
                 f"{plain(name):<{pad}}  {score:>9.4g}  {low:>9.4g} to {high:<9.4g}"
-                f"  {self._chance(name):>7}"
+                f"  {percent(self._chance(name)):>7}"
             )
         return "\n".join([*lines, plain(self.verdict), *self.notes])

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import randomized_svd
 
 from .._base.matrix import row_blocks
 from .._base.points import as_points
 from .._base.types import Indices, Matrix
+from .._stats.components import Spectrum, leading_directions
 
 Columns = NDArray[np.float32]
 
@@ -117,14 +117,9 @@ def _pull_in_outliers(columns: NDArray[np.float64]) -> None:
 
 
 def _principal_components(columns: Columns) -> Columns:
-    n, width = columns.shape
-    if min(n, width) > _LARGEST_EIGENPROBLEM:
-        axes = randomized_svd(columns, MAX_COMPONENTS, n_iter=1, random_state=0)[2]
-        return columns @ axes.T
-    gram = columns.T @ columns if width <= n else columns @ columns.T
-    values, vectors = np.linalg.eigh(gram)
-    rank = max(1, np.count_nonzero(values > 1e-6 * values[-1]))  # the rest is rounding
-    keep = np.arange(len(values))[::-1][: min(rank, MAX_COMPONENTS)]
-    if width <= n:
-        return columns @ vectors[:, keep]
-    return vectors[:, keep] * np.sqrt(values[keep])
+    if not columns.any():
+        return columns[:, :1]
+    if min(columns.shape) > _LARGEST_EIGENPROBLEM:
+        directions, values = leading_directions(columns, MAX_COMPONENTS, seed=0)
+        return (directions * np.sqrt(values).astype(np.float32))[:, ::-1].copy()
+    return Spectrum(columns).components()[:, : -MAX_COMPONENTS - 1 : -1].copy()

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from .._base.arguments import (
     check_confidence,
@@ -18,6 +17,7 @@ from .._base.arguments import (
 )
 from .._base.blas import blas_threads
 from .._base.encoders import matching_matrices, named_encoders
+from .._base.intervals import normal_reach
 from .._base.labels import check_labels, require_two_classes
 from .._base.limits import MAX_ROWS, require_memory
 from .._base.types import Progress
@@ -213,7 +213,7 @@ class _Job:
         n, bits = len(before.losses), before.entropy - after.entropy
         # The second term allows for one rare, costly row that this sample happens to lack.
         error = np.hypot(np.std(before.losses - after.losses) / np.sqrt(n - 1), np.log2(n) / n)
-        reach = float(-ndtri((1 - self.confidence) / 2) * error)
+        reach = float(normal_reach(self.confidence) * error)
         low, high = bits - reach, bits + reach
         label_entropy = no_features(self.sample).entropy
         if self.method in ("auto", "exact"):

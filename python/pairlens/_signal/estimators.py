@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from .._base.types import Floats
 from .._counting import PairCounts, count_pairs, default_radii, nearest_neighbors
 from .blocks import Block, joint_cells, refine, side_by_side
-from .pool import Evidence, as_evidence, pool
+from .pool import PricedScores, pool, priced
 from .predictors import predictions
 from .sample import Sample
 
@@ -30,7 +30,7 @@ class Fit:
     blocks: tuple[Block, ...]
     losses: Floats
     model: str
-    evidence: Evidence | None = None
+    pooled: PricedScores | None = None
 
     @property
     def entropy(self) -> float:
@@ -74,14 +74,14 @@ class _Pooled:
             self._alone[block] = self._pool((block,), [])
         blocks, candidates = (*fit.blocks, block), [fit, self._alone[block]]
         if fit.blocks:
-            candidates.append(self._pool(blocks, [c.evidence for c in candidates if c.evidence]))
+            candidates.append(self._pool(blocks, [c.pooled for c in candidates if c.pooled]))
         best = min(candidates, key=lambda candidate: candidate.entropy)
-        return Fit(blocks, best.losses, best.model, best.evidence)
+        return Fit(blocks, best.losses, best.model, best.pooled)
 
-    def _pool(self, blocks: tuple[Block, ...], known: list[Evidence]) -> Fit:
-        fresh = [as_evidence(*found) for found in predictions(blocks, self._sample)]
-        evidence, losses = pool([*known, *fresh], self._sample)
-        return Fit(blocks, losses, " + ".join(sorted(evidence.sources)) or "class sizes", evidence)
+    def _pool(self, blocks: tuple[Block, ...], known: list[PricedScores]) -> Fit:
+        fresh = [priced(*found) for found in predictions(blocks, self._sample)]
+        pooled, losses = pool([*known, *fresh], self._sample)
+        return Fit(blocks, losses, " + ".join(sorted(pooled.sources)) or "class sizes", pooled)
 
 
 def neighbor_losses(counts: PairCounts, k: int) -> Floats:

@@ -24,7 +24,7 @@ _PRICE = 0.5
 _VALUES_A_FIT = 500_000
 
 
-class Evidence(NamedTuple):
+class PricedScores(NamedTuple):
     """Scores for each row and class, and the penalty for using them at weight 1.
 
     A pool's price is what its parts cost. Pooling it again with a copy of itself thus gains
@@ -36,19 +36,19 @@ class Evidence(NamedTuple):
     sources: frozenset[str]
 
 
-def as_evidence(name: str, scores: Scores) -> Evidence:
+def priced(name: str, scores: Scores) -> PricedScores:
     scores -= scores.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("ij,ij->i", scores, scores).mean(dtype=float) / scores.shape[1])
-    return Evidence(scores, _PRICE * float(spread), frozenset([name]))
+    return PricedScores(scores, _PRICE * float(spread), frozenset([name]))
 
 
-def pool(parts: Sequence[Evidence], sample: Sample) -> tuple[Evidence, Floats]:
-    """The pooled evidence, and each row's loss in bits, under weights from the other folds."""
+def pool(parts: Sequence[PricedScores], sample: Sample) -> tuple[PricedScores, Floats]:
+    """The pooled scores, and each row's loss in bits, under weights from the other folds."""
     n, n_classes = len(sample.codes), len(sample.sizes)
     pooled, losses = np.zeros((n, n_classes), np.float32), -np.log2(sample.prior[sample.codes])
     parts = [part for part in parts if part.price > 0]
     if not parts:
-        return Evidence(pooled, 0.0, frozenset()), losses
+        return PricedScores(pooled, 0.0, frozenset()), losses
     paid = np.zeros(len(parts))
     for training, held_out in sample.folds:
         training = training[: max(1000, _VALUES_A_FIT // n_classes)]
@@ -61,10 +61,10 @@ def pool(parts: Sequence[Evidence], sample: Sample) -> tuple[Evidence, Floats]:
             pooled[rows] = logits.T
         paid += weights / len(sample.folds)
     used = [p.sources for p, price in zip(parts, paid, strict=True) if price > 0.05 * paid.sum()]
-    return Evidence(pooled, float(paid.sum()), frozenset().union(*used)), losses
+    return PricedScores(pooled, float(paid.sum()), frozenset().union(*used)), losses
 
 
-def _gather(parts: Sequence[Evidence], rows: Indices) -> Floats:
+def _gather(parts: Sequence[PricedScores], rows: Indices) -> Floats:
     """(parts, classes, rows), scaled so that a weight of 1 costs 1 nat."""
     return np.array([part.scores[rows].T / part.price for part in parts], np.float64, order="C")
 

@@ -8,25 +8,34 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from sklearn.tree import ExtraTreeClassifier
 
 from .._base.types import Indices
 from .._counting import nearest_neighbors
+from .._stats.discriminant import LeaveOneOutDiscriminant
 from .blocks import MAX_COMPONENTS, Block, Columns, joint_cells, side_by_side
 from .sample import Sample
 
 Scores = NDArray[np.float32]
 
-_SHRINKAGES = (0.03, 1.0, 30.0)
-_NEIGHBORHOODS = (8, 64)
-_JOINT_WIDTH = 512
-_NEIGHBOR_WIDTH = 128
-_NARROW = 4
-_TREE_WIDTH = 48
-_TREE_CLASSES = 32
-_TREE_ROUNDS = 20
-_TREE_ROWS = 4000
+# The pool weighs the predictors on the user's own labels, so these need only span what may suit.
+# None was fitted: they were checked on the known truths of bench/papers/signal_estimators.py.
+_SHRINKAGES = (0.03, 1.0, 30.0)  # in rows' worth of scatter: from full covariance to nearest mean
+_NEIGHBORHOODS = (8, 64)  # one follows fine shapes, and the other is steady where classes overlap
+_ROWS_A_CELL_TO_COUNT = 1.1  # with fewer repeats, a table of frequencies is nearly empty
+_PRIOR_VOTES = 1.0  # spread over the classes, so that a class with no vote stays possible
+_PRIOR_TREE_SHARE = 0.03  # the same for trees, whose votes add up to 1
+_TREE_COLUMN_SHARE = 0.7  # tried at each split: enough to find one good column among noise
+_TREE_LEAF, _ROWS_FOR_LEAVES = 3, 100  # above 100 rows, leaves of three smooth the votes
+_TREE_ROWS_A_CLASS = 5  # with fewer, each half lacks many classes
+# These bound the time, and were not tuned.
+_JOINT_WIDTH = 512  # components of all blocks together
+_NEIGHBOR_WIDTH = 128  # components in which neighbours are sought
+_NARROW = 4  # columns that are multiplied by each of the other side's
+_TREE_WIDTH, _TREE_CLASSES, _TREE_ROUNDS, _TREE_ROWS = 48, 32, 20, 4000
+_BLOCK = 1024
+# These lie just above float32's rounding: of the scatter, and of a ratio of two distances.
+_ROUNDING, _TIE = 1e-5, 1.0001
 
 
 def predictions(blocks: Sequence[Block], sample: Sample) -> Iterator[tuple[str, Scores]]:
@@ -39,13 +48,13 @@ def predictions(blocks: Sequence[Block], sample: Sample) -> Iterator[tuple[str, 
             yield "products", scores
     cells = joint_cells(blocks)
     rows_a_cell = len(cells) / (cells.max() + 1)
-    if rows_a_cell > 1.1:
+    if rows_a_cell > _ROWS_A_CELL_TO_COUNT:
         yield "frequencies", cell_frequencies(cells, sample)
     if rows_a_cell > max(_NEIGHBORHOODS):
         return  # The table of frequencies has all that the others could find.
     for scores in neighbor_votes(side_by_side(blocks, _NEIGHBOR_WIDTH), sample):
         yield "neighbors", scores
-    few_classes = len(sample.sizes) <= min(_TREE_CLASSES, len(cells) // 5)
+    few_classes = len(sample.sizes) <= min(_TREE_CLASSES, len(cells) // _TREE_ROWS_A_CLASS)
     if few_classes and sum(block.width for block in blocks) <= _TREE_WIDTH:
         yield "trees", tree_votes(side_by_side(blocks), sample)
 
@@ -64,51 +73,24 @@ def _products(blocks: Sequence[Block]) -> Columns | None:
 
 
 def linear_discriminant(columns: Columns, sample: Sample) -> Iterator[Scores]:
-    """Gaussian classes with one shrunken covariance, each row left out exactly.
-
-    Leaving a row out moves its class's mean and takes a rank-one term from the scatter, so one
-    eigendecomposition serves every row and every shrinkage.
-    """
-    codes, sizes = sample.codes, sample.sizes
-    n, width = columns.shape
-    members = csr_array((1 / sizes[codes], (codes, np.arange(n))), dtype=np.float32)
-    means = members @ columns
-    residuals = columns - means[codes]
-    spread, axes = np.linalg.eigh(residuals.T @ residuals)
-    spread, means, residuals = np.maximum(spread, 0), means @ axes, residuals @ axes
+    """Gaussian classes with one covariance, at each shrinkage. `columns` is overwritten."""
+    codes, sizes, (n, width) = sample.codes, sample.sizes, columns.shape
     # Label-free, or the held-out label would leak through it.
     unit = (float(np.einsum("ij,ij->", columns, columns)) or 1.0) / n
+    fitted = LeaveOneOutDiscriminant(columns, codes)
     for shrinkage in _SHRINKAGES:
-        whiten = 1 / np.sqrt(spread + shrinkage * unit + 1e-5 * n * unit / width)
-        centers = (means * whiten).astype(np.float64)
+        distances = fitted.distances((shrinkage + _ROUNDING * n / width) * unit)
         scores = np.empty((n, len(sizes)), np.float32)
-        for start in range(0, n, 1024):
-            part = slice(start, start + 1024)
-            residual = (residuals[part] * whiten).astype(np.float64)
-            scores[part] = -_held_out_distances(residual, centers, codes[part], sizes)
+        for rows in np.array_split(np.arange(n), 1 + n // _BLOCK):
+            # A mean of few rows is noisy, and so looks far from everything: take that out.
+            others = sizes - (codes[rows, None] == np.arange(len(sizes)))
+            squares = distances(rows) * others / (others + 1)
+            nearest = squares.min(axis=1, keepdims=True)
+            # Where all classes tie, as for one-hot ids, only rounding is left. It knows the label.
+            scores[rows] = (nearest - squares) * (
+                squares.max(axis=1, keepdims=True) > _TIE * nearest
+            )
         yield scores
-
-
-def _held_out_distances(
-    residuals: NDArray[np.float64], centers: NDArray[np.float64], codes: Indices, sizes: Indices
-) -> NDArray[np.float64]:
-    """Squared Mahalanobis distances to every class, by Sherman and Morrison's formula."""
-    own = np.arange(len(codes)), codes
-    stretch = sizes[codes] / (sizes[codes] - 1)
-    length = np.einsum("ij,ij->i", residuals, residuals)
-    gain = stretch / np.maximum(1 - stretch * length, 1e-6)
-    along = residuals @ centers.T
-    along = along[own][:, None] - along  # residual · (own centre - other centre)
-    norms = np.einsum("ij,ij->i", centers, centers)
-    present, position = np.unique(codes, return_inverse=True)
-    between = (norms[present, None] + norms - 2 * centers[present] @ centers.T)[position]
-    squares = length[:, None] + 2 * along + between + gain[:, None] * (length[:, None] + along) ** 2
-    # A mean of few rows is noisy, and so looks far from everything: take that out.
-    squares *= sizes / (sizes + 1)
-    squares[own] = gain * length
-    nearest = squares.min(axis=1, keepdims=True)
-    # Where all classes tie, as for one-hot ids, only rounding is left, and it knows the label.
-    return (squares - nearest) * (squares.max(axis=1, keepdims=True) > 1.0001 * nearest)
 
 
 def neighbor_votes(columns: Columns, sample: Sample) -> Iterator[Scores]:
@@ -120,7 +102,7 @@ def neighbor_votes(columns: Columns, sample: Sample) -> Iterator[Scores]:
         votes = np.zeros((n, len(sample.sizes)), np.float32)
         for rank in range(k):
             votes[np.arange(n), sample.codes[found[:, rank]]] += 1 - rank / k
-        yield _log_odds(votes, sample, 1.0)
+        yield _log_odds(votes, sample, _PRIOR_VOTES)
 
 
 def cell_frequencies(cells: Indices, sample: Sample) -> Scores:
@@ -130,7 +112,7 @@ def cell_frequencies(cells: Indices, sample: Sample) -> Scores:
     np.add.at(table, (cells, sample.codes), 1)
     votes = table[cells]
     votes[own] -= 1
-    return _log_odds(votes, sample, 1.0)
+    return _log_odds(votes, sample, _PRIOR_VOTES)
 
 
 def tree_votes(columns: Columns, sample: Sample) -> Scores:
@@ -139,7 +121,8 @@ def tree_votes(columns: Columns, sample: Sample) -> Scores:
     A forest's out-of-bag votes would do, but it keeps every tree and is several times slower.
     """
     n, rng = len(columns), np.random.default_rng(sample.seed)
-    tree = ExtraTreeClassifier(max_features=0.7, min_samples_leaf=3 if n > 100 else 1)
+    leaf = _TREE_LEAF if n > _ROWS_FOR_LEAVES else 1
+    tree = ExtraTreeClassifier(max_features=_TREE_COLUMN_SHARE, min_samples_leaf=leaf)
     shares = np.zeros((n, len(sample.sizes)), np.float32)
     for _ in range(_TREE_ROUNDS):
         halves = np.array_split(rng.permutation(n), 2)
@@ -149,7 +132,7 @@ def tree_votes(columns: Columns, sample: Sample) -> Scores:
             tree.fit(columns[training], sample.codes[training], check_input=False)
             votes = tree.predict_proba(columns[held_out], check_input=False)
             shares[np.ix_(held_out, tree.classes_)] += votes / _TREE_ROUNDS
-    return _log_odds(shares, sample, 0.03)
+    return _log_odds(shares, sample, _PRIOR_TREE_SHARE)
 
 
 def _log_odds(votes: Scores, sample: Sample, smoothing: float) -> Scores:

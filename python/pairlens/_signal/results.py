@@ -1,11 +1,27 @@
 """What `signal` and `signal_chain` return."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .._results import Result
+from .._views.blocks import Block, Cell, Chart, Name, Table, Verdict, Words
+from .._views.drawing import (
+    BLUE,
+    FAINT,
+    INK,
+    MUTED,
+    ORANGE,
+    SKY,
+    Axes,
+    inches_for,
+    legend_below,
+    name_lines,
+)
+from .._views.result import Result
+from .._views.words import counted, fixed, labeled_in_classes, percent
 
 # The labels count as used up once less than this share of their entropy is unexplained.
 _USED_UP_SHARE = 0.05
+_A_BIT = "One bit halves the doubt about a row's label."
 
 
 def _little_left(unexplained: float, label_entropy: float) -> bool:
@@ -35,8 +51,10 @@ class Signal(Result):
         The estimator that was asked for.
     given_model, joint_model : str
         The predictors behind `headroom` and `remaining`, in words.
-    n, n_labeled, n_classes : int
+    n, n_labeled_used, n_classes : int
         All rows, the labelled rows that were used, and the classes among them.
+    n_labeled : int
+        The same as `n_labeled_used`. In other results it counts every row that has a label.
     n_copies : int
         Labelled rows that were left out as exact copies of another.
     """
@@ -55,7 +73,12 @@ class Signal(Result):
     n_classes: int
     n_copies: int = 0
 
-    _derived = ("used_up",)
+    _derived = ("used_up", "n_labeled_used")
+
+    @property
+    def n_labeled_used(self) -> int:
+        """The labelled rows, less copies and rows alone in their class."""
+        return self.n_labeled
 
     @property
     def used_up(self) -> bool:
@@ -82,6 +105,42 @@ class Signal(Result):
             f"No clear signal: {self.headroom:.3f} bits were left to learn, and with "
             f"{self.n_labeled:,} labels the new features show at most {max(high, 0):.3f} of them."
         )
+
+    def _view(self) -> Iterator[Block]:
+        yield Verdict("Signal", self.verdict, self._facts())
+        reading = (
+            "Each bar starts where the one above ends, and together they make up the label's "
+            f"entropy. The whisker is the {percent(self.confidence)} interval of what is added."
+        )
+        yield Chart("What do the new features add?", reading, self._draw, inches_for(4))
+        lines = [
+            ("entropy of the labels", self.label_entropy, "all there is to learn"),
+            ("left by the given features", self.headroom, self.given_model),
+            ("signal of the new features", self.bits, self._interval_text()),
+            ("left by both", self.remaining, self.joint_model),
+        ]
+        yield Table(
+            "In bits a row",
+            _A_BIT,
+            ["", "Bits", ""],
+            lines,
+            lambda line: [Words(line[0]), fixed(line[1], 3), Words(line[2])],
+        )
+
+    def _facts(self) -> list[str]:
+        facts = [counted(self.n, "row"), labeled_in_classes(self.n_labeled, self.n_classes)]
+        copies = [f"{self.n_copies:,} left out as copies"] if self.n_copies else []
+        return [*facts, *copies, f"method {self.method}"]
+
+    def _interval_text(self) -> str:
+        return " to ".join(fixed(end, 3) for end in self.interval)
+
+    def _draw(self, axes: Axes) -> None:
+        given = self.label_entropy - self.headroom
+        lines = name_lines(axes, ["given features", "new features", "left to learn"])
+        starts, lengths = [0, given, given + self.bits], [given, self.bits, self.remaining]
+        axes.barh(lines, lengths, 0.6, starts, color=[SKY, BLUE, FAINT])
+        _finish_bars(axes, {1: self})
 
     def __float__(self) -> float:
         return self.bits
@@ -153,6 +212,46 @@ class SignalChain(Result):
             return f"{words} No further encoder adds a clear signal."
         return words
 
+    def _view(self) -> Iterator[Block]:
+        first, order = next(iter(self.steps.values())), "greedy" if self.greedy else "given"
+        encoders = f"{counted(len(self.steps), 'encoder')} in {order} order"
+        yield Verdict("Signal", self.verdict, [encoders, *first._facts()])
+        reading = (
+            "A bar is what an encoder adds to those above it, with its interval; a diamond is how "
+            "far it gets alone. A far diamond and no bar: it knows what the others already do."
+        )
+        names = list(self.steps)
+        yield Chart("What does each encoder add?", reading, self._draw, inches_for(len(names) + 1))
+
+        def cells(name: str) -> list[Cell]:
+            step = self.steps[name]
+            bits = [fixed(value, 3) for value in (step.bits, self.alone[name], step.remaining)]
+            return [Name(name), bits[0], step._interval_text(), *bits[1:]]
+
+        reading = f"{_A_BIT} There were {fixed(first.headroom, 3)} to learn."
+        headings = ["Encoder", "Adds", f"{percent(first.confidence)} interval", "Alone", "Left"]
+        yield Table("In bits a row", reading, headings, names, cells, range(len(names)), self.best)
+
+    def _draw(self, axes: Axes) -> None:
+        lines, steps = name_lines(axes, self.steps), list(self.steps.values())
+        starts = [step.label_entropy - step.headroom for step in steps]
+        colors = [BLUE if name in self.best else MUTED for name in self.steps]
+        axes.barh(lines, [step.bits for step in steps], 0.6, starts, color=colors, label="adds")
+        alone = [starts[0] + self.alone[name] for name in self.steps]
+        axes.plot(alone, lines, "D", color=ORANGE, markerfacecolor="white", label="alone", zorder=3)
+        _finish_bars(axes, dict(enumerate(steps)))
+
     def __repr__(self) -> str:
         steps = ", ".join(f"{name!r}: {step.bits:.3f}" for name, step in self.steps.items())
         return f"SignalChain(bits={self.bits:.3f}, steps={{{steps}}}, best={self.best!r})"
+
+
+def _finish_bars(axes: Axes, signals: dict[int, Signal]) -> None:
+    """Draw the interval of the signal on each line, and the axis of bits."""
+    for line, signal in signals.items():
+        ends = [signal.label_entropy - signal.headroom + end for end in signal.interval]
+        axes.plot(ends, [line, line], "|-", color=INK, linewidth=1.2, markersize=6)
+    axes.axvline(signal.label_entropy, color=MUTED, linewidth=1.2, ls="--", label="all there is")
+    axes.set_xlim(min(0, axes.dataLim.x0), 1.04 * max(signal.label_entropy, axes.dataLim.x1) or 1)
+    axes.set_xlabel("bits known about the label")
+    legend_below(axes)

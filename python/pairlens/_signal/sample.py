@@ -14,6 +14,11 @@ from .._base.types import Indices, Matrix
 from .blocks import Block, joint_cells, refine
 
 FOLDS = 5
+# When equal rows are copies. Rules of thumb, checked on the generated tables of tests/signal.
+_KINDS_A_CLASS, _SPARE_KINDS = 4, 16  # fewer kinds of row than this may be a code for the classes
+_MOST_DISAGREEMENT = 0.1  # of what chance would give: a copy rarely has another label
+_FINENESS = 1.5  # n rows seldom repeat by chance among n ** 1.5 possible values
+_ROWS_TO_JUDGE_FINENESS = 2048  # bounds the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +58,16 @@ def without_copies(blocks: Sequence[Block], codes: Indices) -> Indices:
     cells = joint_cells(blocks)
     first = np.unique(cells, return_index=True)[1]
     n_repeats = len(codes) - len(first)
-    if not n_repeats or len(first) <= 4 * len(np.unique(codes)) + 16:
+    if not n_repeats or len(first) <= _KINDS_A_CLASS * len(np.unique(codes)) + _SPARE_KINDS:
         return everything
     disagree_by_chance = 1 - np.sum((np.bincount(codes) / len(codes)) ** 2)
-    if np.sum(codes != codes[first][cells]) > 0.1 * disagree_by_chance * n_repeats + 1:
+    if (
+        np.sum(codes != codes[first][cells])
+        > _MOST_DISAGREEMENT * disagree_by_chance * n_repeats + 1
+    ):
         return everything
-    if not any(_too_fine_to_repeat(block.matrix[block.rows[first[:2048]]]) for block in blocks):
+    judged = first[:_ROWS_TO_JUDGE_FINENESS]
+    if not any(_too_fine_to_repeat(block.matrix[block.rows[judged]]) for block in blocks):
         return everything
     return np.sort(np.unique(refine(cells, codes), return_index=True)[1])
 
@@ -72,7 +81,7 @@ def _too_fine_to_repeat(rows: Matrix) -> bool:
         if len(values) > 2 and (values % 1).any():
             gaps = np.diff(values)  # even on a lattice; very uneven for measurements
             nats += np.log(gaps.mean()) - np.log(gaps.min())
-        if nats > 1.5 * np.log(len(rows)):
+        if nats > _FINENESS * np.log(len(rows)):
             return True
     return False
 

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from .._base.stored import Stored
+
 
 @dataclass(frozen=True)
-class Bound:
+class Bound(Stored):
     """A number, and what may be claimed for it. ``float(bound)`` is the number.
 
     Attributes
