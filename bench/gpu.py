@@ -19,6 +19,7 @@ from bench.timing import race
 from pairlens._counting import default_radii
 from pairlens._counting.cuda import count_on_card
 from pairlens._counting.job import Job, Rows
+from pairlens._counting.reductions.histogram import Histogram
 
 CHECKED_ROWS = 20_000
 PEER_BLOCK = 16_384
@@ -62,7 +63,7 @@ def main() -> None:
     if count(*few, per_point=True) != pl.count_pairs(*few, per_point=True):
         raise SystemExit("the card's counts differ from the CPU's")
 
-    job = Job(Rows(X, y), None, radii, "euclidean", 10)
+    job = Job((Rows(X, y),), "euclidean")
     part = on_card[: arguments.peer_rows]
     with_torch(part[:PEER_BLOCK], radii)
     # Both counters return arrays on the host, so the card has finished when they do.
@@ -82,7 +83,8 @@ def main() -> None:
     }
     for name, (seconds, _) in race(runs).items():
         print(f"{name:<22} {seconds:7.2f} s {peer / seconds:6.1f} × torch's speed")
-    print(f"pairs rechecked: {count_on_card(job)[1].rechecked / job.n_pairs:.3%}")
+    _, effort = count_on_card(Histogram(radii, 10), job)
+    print(f"pairs rechecked: {effort.rechecked / job.n_pairs:.3%}")
 
 
 if __name__ == "__main__":

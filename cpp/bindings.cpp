@@ -4,11 +4,11 @@
 #include <pybind11/stl.h>
 
 #include <chrono>
-#include <optional>
 #include <thread>
 
 #include "core/count.hpp"
 #include "core/nearest.hpp"
+#include "declared.hpp"
 #include "kernels/registry.hpp"
 
 namespace py = pybind11;
@@ -19,8 +19,8 @@ namespace {
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 using Rows = std::pair<py::array, Array<int32_t>>;
-// first, second or None, whether the metric is cosine, threads, progress or None
-using Call = std::tuple<Rows, std::optional<Rows>, bool, int, py::object>;
+// one or two sets, whether the metric is cosine, threads, progress or None
+using Call = std::tuple<std::vector<Rows>, bool, int, py::object>;
 
 Matrix view(const py::array& array) {
   const auto size = array.itemsize();
@@ -46,8 +46,8 @@ void take_gil(PyThreadState* thread) {
 // Runs job(input) without the GIL. A bad row is raised as BadRow(set, row).
 template <class Job>
 auto run(const Call& call, Job job) {
-  const auto& [first, second, cosine, threads, progress] = call;
-  const Rows& other = second ? *second : first;
+  const auto& [sets, cosine, threads, progress] = call;
+  const Rows &first = sets.front(), &other = sets.back();
   PyThreadState* const thread = PyThreadState_Get();
   using Guard = std::unique_ptr<PyThreadState, void (*)(PyThreadState*)>;
   const auto poll = [thread, &callback = progress](int64_t done) {
@@ -58,7 +58,7 @@ auto run(const Call& call, Job job) {
   };
   const Input input = {
       view(first.first),   view(other.first), first.second.data(),
-      other.second.data(), !second,           cosine ? Metric::cosine : Metric::euclidean,
+      other.second.data(), sets.size() == 1,  cosine ? Metric::cosine : Metric::euclidean,
       &chosen_kernel(),    threads,           poll};
   try {
     const Guard retake(PyEval_SaveThread(), take_gil);
@@ -70,24 +70,20 @@ auto run(const Call& call, Job job) {
   }
 }
 
-py::tuple count(const Call& call, const Array<double>& radii, int64_t n_classes, Plan plan,
-                Array<int64_t>& counts, std::optional<Array<int64_t>>& points,
-                std::optional<Array<int64_t>>& by_class) {
+CountReport count(const Call& call, const py::dict& outputs, const Array<double>& radii,
+                  int64_t n_classes, Plan plan) {
   const CountRequest request = {radii.data(),
                                 int(radii.size()),
                                 n_classes,
                                 plan,
-                                counts.mutable_data(),
-                                points ? points->mutable_data() : nullptr,
-                                by_class ? by_class->mutable_data() : nullptr};
-  const auto report = run(call, [&](const Input& input) { return count_pairs(input, request); });
-  return py::make_tuple(report.plan, report.estimated, report.exact);
+                                output<int64_t>(outputs, "counts"),
+                                output<int64_t>(outputs, "points"),
+                                output<int64_t>(outputs, "by_class")};
+  return run(call, [&](const Input& input) { return count_pairs(input, request); });
 }
 
-void nearest(const Call& call, std::vector<unsigned> lists, Array<int64_t>& rows,
-             Array<double>& distances) {
-  const NearestRequest request = {rows.shape(2), std::move(lists), rows.mutable_data(),
-                                  distances.mutable_data()};
+void nearest(const Call& call, const py::dict& outputs, std::vector<unsigned> lists, int64_t k) {
+  const NearestRequest request = {k, std::move(lists), output<Neighbor>(outputs, "nearest")};
   run(call, [&](const Input& input) { find_nearest(input, request); });
 }
 
@@ -109,6 +105,10 @@ PYBIND11_MODULE(_core, module) {
       .value("direct", Plan::direct)
       .value("filtered", Plan::filtered)
       .value("pruned", Plan::pruned);
+  py::class_<CountReport>(module, "Effort")
+      .def_readonly("plan", &CountReport::plan)
+      .def_readonly("estimated", &CountReport::estimated)
+      .def_readonly("exact", &CountReport::exact);
   module.attr("MOST_RADII") = kMostRadii;
   module.def("count", count);
   module.def("nearest", nearest);

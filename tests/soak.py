@@ -11,7 +11,6 @@ sys.path.insert(0, str(Path(__file__).parent / "support"))
 from checks import assert_finds_nearest, assert_tallies_exactly
 from hard_cases import make_case
 from pairlens import _core
-from pairlens._counting.native import count_once
 
 
 def main(minutes=10.0, first_seed=None):
@@ -23,7 +22,7 @@ def main(minutes=10.0, first_seed=None):
         os.environ["PAIRLENS_KERNEL"] = kernel
         case, threads = make_case(seed), 1 + seed % 5
         try:
-            assert_tallies_exactly(case, lambda job: count_once(job, threads, plan=plan)[0])  # noqa: B023
+            assert_tallies_exactly(case, lambda h, job: h.run_once(job, threads, plan=plan)[0])  # noqa: B023
             assert_finds_nearest(case, 1 + seed % 23, threads)
         except AssertionError:
             print(f"seed {seed}, {kernel}, {plan.name}, {threads} threads: {case}")

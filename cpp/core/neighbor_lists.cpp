@@ -2,7 +2,6 @@
 
 #include <cfloat>
 #include <cmath>
-#include <tuple>
 #include <utility>
 
 namespace pairlens {
@@ -46,8 +45,7 @@ NeighborLists::NeighborLists(const Packed& packed, const NearestRequest& request
       k_(std::min(request.k, packed.second().rows())),
       capacity_(k_ + std::max<int64_t>(k_ / 2, 16)),
       overflow_(scaled_limit(DBL_MAX, packed.exponent)),
-      rows_(request.rows + list * packed.first().rows() * stride_),
-      distances_(request.distances + list * packed.first().rows() * stride_),
+      best_(request.nearest + list * packed.first().rows() * stride_),
       pending_(new Candidate[packed.first().rows() * capacity_]),
       n_pending_(packed.first().rows()) {}
 
@@ -56,11 +54,9 @@ bool NeighborLists::offer(int64_t position, Neighbor neighbor) {
   if (!beats(place, neighbor)) return false;
   for (const int64_t first = place - (k_ - 1); place > first && beats(place - 1, neighbor);
        --place) {
-    distances_[place] = distances_[place - 1];
-    rows_[place] = rows_[place - 1];
+    best_[place] = best_[place - 1];
   }
-  distances_[place] = neighbor.distance;
-  rows_[place] = neighbor.row;
+  best_[place] = neighbor;
   reach_to_last(position);
   return true;
 }
@@ -97,22 +93,19 @@ void NeighborLists::confirm(int64_t position) {
     packed_.points.sums(pairs.data(), count, sums.data());
   }
   const int64_t first = last_at(position) - (k_ - 1);
-  std::vector<std::pair<double, int64_t>> best;
+  std::vector<Neighbor> best;
   best.reserve(k_ + count);
-  for (int64_t i = first; i < first + k_ && rows_[i] >= 0; ++i)
-    best.push_back({distances_[i], rows_[i]});
+  for (int64_t i = first; i < first + k_ && best_[i].row >= 0; ++i) best.push_back(best_[i]);
   for (int64_t i = 0; i < count; ++i) {
     best.push_back({distance_of(sums[i], packed_.points.metric), pending[i].row});
   }
   std::sort(best.begin(), best.end());
-  for (int64_t i = 0; i < std::min<int64_t>(k_, best.size()); ++i) {
-    std::tie(distances_[first + i], rows_[first + i]) = best[i];
-  }
+  std::copy_n(best.begin(), std::min<int64_t>(k_, best.size()), best_ + first);
   reach_to_last(position);
 }
 
 void NeighborLists::reach_to_last(int64_t position) {
-  const double limit = limit_of(distances_[last_at(position)], packed_.points.metric);
+  const double limit = limit_of(best_[last_at(position)].distance, packed_.points.metric);
   reach[position] = std::min(reach[position], scaled_limit(limit, packed_.exponent));
 }
 

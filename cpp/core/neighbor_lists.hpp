@@ -13,11 +13,6 @@ struct Candidate {
   int32_t row;
 };
 
-struct Neighbor {
-  double distance;
-  int32_t row;
-};
-
 class NeighborLists {
  public:
   NeighborLists(const Packed& packed, const NearestRequest& request, size_t list);
@@ -48,8 +43,7 @@ class NeighborLists {
   }
   // Whether a neighbour comes before this place of the output.
   bool beats(int64_t place, Neighbor neighbor) const {
-    return rows_[place] < 0 || std::pair(neighbor.distance, int64_t(neighbor.row)) <
-                                   std::pair(distances_[place], rows_[place]);
+    return best_[place].row < 0 || neighbor < best_[place];
   }
   void prune(int64_t position);
   void confirm(int64_t position);
@@ -58,8 +52,7 @@ class NeighborLists {
   const Packed& packed_;
   const int64_t stride_, k_, capacity_;
   const float overflow_;
-  int64_t* const rows_;
-  double* const distances_;
+  Neighbor* const best_;
   std::unique_ptr<Candidate[]> pending_;
   std::vector<int64_t> n_pending_;
 };

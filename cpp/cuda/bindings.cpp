@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cuda/count.hpp"
+#include "declared.hpp"
 
 namespace py = pybind11;
 
@@ -56,24 +57,24 @@ std::optional<View> view_dlpack(const py::capsule& capsule) {
 }
 
 py::tuple count(const std::vector<std::pair<View, Array<int32_t>>>& sets, bool cosine,
-                const Array<double>& radii, Array<int64_t>& counts,
-                std::optional<Array<int64_t>>& points, std::optional<Array<int64_t>>& by_class,
-                int64_t memory, int queue, const py::function& progress) {
+                const py::dict& outputs, const Array<double>& radii, int64_t memory, int queue,
+                const py::function& progress) {
   const auto poll = [&](double share) {
     const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals()) throw py::error_already_set();
     progress(share);
   };
+  int64_t* const by_class = output<int64_t>(outputs, "by_class");
   const Request request = {{sets.front().first, sets.front().second.data(), 0},
                            {sets.back().first, sets.back().second.data(), int(sets.size()) - 1},
                            sets.size() == 1,
                            cosine ? Metric::cosine : Metric::euclidean,
                            radii.data(),
                            radii.size(),
-                           by_class ? by_class->shape(0) : 0,
-                           counts.mutable_data(),
-                           points ? points->mutable_data() : nullptr,
-                           by_class ? by_class->mutable_data() : nullptr,
+                           by_class ? outputs["by_class"].cast<py::array>().shape(0) : 0,
+                           output<int64_t>(outputs, "counts"),
+                           output<int64_t>(outputs, "points"),
+                           by_class,
                            memory,
                            queue,
                            poll};

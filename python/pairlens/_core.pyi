@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Rows: TypeAlias = tuple[NDArray[Any], NDArray[np.int32]]
-_Call: TypeAlias = tuple[_Rows, _Rows | None, bool, int, Callable[[int], object] | None]
-_Counts: TypeAlias = NDArray[np.int64]
+_Call: TypeAlias = tuple[Sequence[_Rows], bool, int, Callable[[int], object] | None]
+_Outputs: TypeAlias = dict[str, NDArray[Any]]
 
 HAS_OPENMP: bool
 MOST_RADII: int
@@ -20,19 +20,15 @@ class Plan(Enum):
     filtered = 2
     pruned = 3
 
+class Effort:
+    plan: Plan
+    estimated: int  # pairs that the filter left open
+    exact: int  # pairs that only the definition could settle
+
 def count(
-    call: _Call,
-    radii: NDArray[np.float64],
-    n_classes: int,
-    plan: Plan,
-    counts: _Counts,
-    points: _Counts | None,
-    by_class: _Counts | None,
-    /,
-) -> tuple[Plan, int, int]: ...
-def nearest(
-    call: _Call, lists: Sequence[int], rows: _Counts, distances: NDArray[np.float64], /
-) -> None: ...
+    call: _Call, outputs: _Outputs, radii: NDArray[np.float64], n_classes: int, plan: Plan, /
+) -> Effort: ...
+def nearest(call: _Call, outputs: _Outputs, lists: Sequence[int], k: int, /) -> None: ...
 def distances(call: _Call, pairs: NDArray[np.int32], /) -> NDArray[np.float64]: ...
 def allowed_threads() -> int: ...
 def kernel() -> str: ...

@@ -1,10 +1,8 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-_Counts: TypeAlias = NDArray[np.int64]
 
 class BadRow(ValueError): ...
 
@@ -19,10 +17,8 @@ def view_dlpack(capsule: object, /) -> View | None: ...
 def count(
     sets: Sequence[tuple[View, NDArray[np.int32]]],
     cosine: bool,
+    outputs: dict[str, NDArray[Any]],
     radii: NDArray[np.float64],
-    counts: _Counts,
-    points: _Counts | None,
-    by_class: _Counts | None,
     memory: int,
     queue: int,
     progress: Callable[[float], object],

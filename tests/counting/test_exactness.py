@@ -9,11 +9,10 @@ from scipy.spatial import KDTree
 
 import oracle
 import pairlens as pl
-from checks import assert_finds_nearest, assert_tallies_exactly, job_of, points_of, totals_of
+from checks import assert_finds_nearest, assert_tallies_exactly, count_of, points_of, totals_of
 from hard_cases import SHAPES, Case, cases, hard_radii
 from pairlens import _core
-from pairlens._counting.definition import tally_by_definition
-from pairlens._counting.native import count_once
+from pairlens._counting.definition import HistogramByDefinition
 
 
 def plain_case(X, radii, metric="euclidean"):
@@ -21,18 +20,18 @@ def plain_case(X, radii, metric="euclidean"):
 
 
 def effort_of(X, radii):
-    job = job_of(plain_case(X, radii))._replace(per_point=False, by_class=False)
-    tally, effort = count_once(job)
-    return tally.counts, effort
+    histogram, job = count_of(plain_case(X, radii), False)
+    found, effort = histogram.run_once(job)
+    return found["counts"], effort
 
 
 @pytest.mark.parametrize("plan", ["direct", "filtered", "pruned"])
 @settings(max_examples=40)
 @given(case=cases())
 def test_counts_equal_the_definition(kernel, plan, case):
-    def tally(job):
-        counted, effort = count_once(job, 2, plan=getattr(_core.Plan, plan))
-        assert effort.plan == plan
+    def tally(histogram, job):
+        counted, effort = histogram.run_once(job, 2, plan=getattr(_core.Plan, plan))
+        assert effort.plan.name == plan
         return counted
 
     assert_tallies_exactly(case, tally)
@@ -41,7 +40,7 @@ def test_counts_equal_the_definition(kernel, plan, case):
 @settings(max_examples=25)
 @given(case=cases())
 def test_the_numpy_backend_equals_the_definition(case):
-    assert_tallies_exactly(case._replace(radii=case.radii[:9]), tally_by_definition)
+    assert_tallies_exactly(case._replace(radii=case.radii[:9]), HistogramByDefinition.run)
 
 
 @pytest.mark.parametrize("width", [1, 2, 3, 40])
@@ -140,9 +139,10 @@ def test_a_radius_is_not_squared(kernel):
 @pytest.mark.parametrize("plan", ["automatic", "filtered"])
 def test_counts_pass_two_to_the_32(plan):
     X = np.full((92_683, 2), 0.1, np.float32)
-    job = job_of(Case(X, np.full(len(X), -1), None, None, np.zeros(1), "euclidean"))
-    job = job._replace(per_point=False, by_class=False)
-    assert count_once(job, plan=getattr(_core.Plan, plan))[0].counts[0, 0] == 4_295_022_903
+    case = Case(X, np.full(len(X), -1), None, None, np.zeros(1), "euclidean")
+    histogram, job = count_of(case, False)
+    found, _ = histogram.run_once(job, plan=getattr(_core.Plan, plan))
+    assert found["counts"][0, 0] == 4_295_022_903
 
 
 @settings(max_examples=30)
@@ -164,7 +164,7 @@ def test_the_filter_settles_almost_every_pair(kernel):
     X = np.random.default_rng(0).normal(size=(400, 300)).astype("f4") + 1000
     X[7] *= 1e6
     _, effort = effort_of(X, np.linspace(0, 30, 64))
-    assert effort.plan == "filtered"
+    assert effort.plan.name == "filtered"
     assert effort.estimated < 0.02 * 79_800
     assert effort.exact < 0.001 * 79_800
 
@@ -182,5 +182,5 @@ def test_small_radii_are_pruned(width, radius):
     X = np.random.default_rng(0).normal(size=(2500, width))
     X[1250:] = X[:1250] + 1e-5
     counts, effort = effort_of(X, [radius])
-    assert effort.plan == "pruned"
+    assert effort.plan.name == "pruned"
     assert counts[0, 0] == len(KDTree(X).query_pairs(radius))

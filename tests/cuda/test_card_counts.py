@@ -6,11 +6,10 @@ from hypothesis import given
 from numpy.testing import assert_array_equal
 
 import pairlens as pl
-from checks import assert_tallies_exactly, job_of
+from checks import assert_tallies_exactly, count_of
 from hard_cases import Case, cases
 from oracle import distance_table
 from pairlens._counting.cuda import count_on_card
-from pairlens._counting.native import tally_natively
 
 pytestmark = pytest.mark.usefixtures("card")
 
@@ -21,15 +20,12 @@ def case_of(X, radii, y=None, X2=None, y2=None, metric="euclidean"):
     return Case(X, y, X2, y2, np.asarray(radii, float), metric)
 
 
-def effort_if_equal_to_cpu(job, **options):
-    tally, effort = count_on_card(job, **options)
-    for found, expected in zip(tally, tally_natively(job), strict=True):
-        assert_array_equal(found, expected)
+def effort_if_equal_to_cpu(count, **options):
+    histogram, job = count
+    found, effort = count_on_card(histogram, job, **options)
+    for name, expected in histogram.run(job).items():
+        assert_array_equal(found[name], expected)
     return effort
-
-
-def totals_only(case):
-    return job_of(case)._replace(per_point=False, by_class=False)
 
 
 def on_and_below_each_distance(X):
@@ -37,12 +33,12 @@ def on_and_below_each_distance(X):
     return np.append(distances, np.nextafter(distances, 0))
 
 
-def least_memory(job):
+def least_memory(count):
     """The least power of 1.1 that is not refused; the fixed part depends on the card."""
     memory = 100_000
     while True:
         try:
-            count_on_card(job, memory=memory, queue=1)
+            count_on_card(*count, memory=memory, queue=1)
         except MemoryError:
             memory = int(memory * 1.1)
         else:
@@ -51,7 +47,7 @@ def least_memory(job):
 
 @given(cases())
 def test_counts_equal_the_definition(case):
-    assert_tallies_exactly(case, lambda job: count_on_card(job)[0])
+    assert_tallies_exactly(case, lambda *count: count_on_card(*count)[0])
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -60,29 +56,29 @@ def test_streaming_changes_nothing(metric, two_sets):
     rng = np.random.default_rng(0)
     X, X2 = rng.normal(size=(390, 150)), rng.normal(size=(260, 150)) if two_sets else None
     radii = rng.choice(distance_table(X, X2, metric).ravel(), 20)
-    job = job_of(case_of(X, radii, X2=X2, metric=metric))
-    effort = effort_if_equal_to_cpu(job, memory=least_memory(job), queue=1)
+    count = count_of(case_of(X, radii, X2=X2, metric=metric))
+    effort = effort_if_equal_to_cpu(count, memory=least_memory(count), queue=1)
     assert effort.block_pairs == (12 if two_sets else 10)
 
 
 def test_ties_that_fill_the_queues_lose_no_pair():
     X = np.eye(5)[np.random.default_rng(0).integers(5, size=520)] / 3
-    job = job_of(case_of(X, on_and_below_each_distance(X[:20])))
-    effort = effort_if_equal_to_cpu(job, queue=1)
+    count = count_of(case_of(X, on_and_below_each_distance(X[:20])))
+    effort = effort_if_equal_to_cpu(count, queue=1)
     assert effort.full_queues > 3
-    assert effort.rechecked == job.n_pairs
+    assert effort.rechecked == count[1].n_pairs
 
 
 def test_ties_on_a_grid_need_no_recheck():
     X = np.random.default_rng(0).integers(-3, 4, (200, 40))
-    assert effort_if_equal_to_cpu(job_of(case_of(X, np.sqrt(np.arange(500))))).rechecked == 0
+    assert effort_if_equal_to_cpu(count_of(case_of(X, np.sqrt(np.arange(500))))).rechecked == 0
 
 
 def test_few_pairs_of_wide_rows_are_rechecked():
     X = np.random.default_rng(0).normal(size=(256, 512)).astype(np.float32)
     radii = np.quantile(distance_table(X), np.linspace(0.01, 0.99, 64)) * (1 + 1e-4)
-    job = totals_only(case_of(X, radii))
-    assert 0 < effort_if_equal_to_cpu(job).rechecked < job.n_pairs / 400
+    count = count_of(case_of(X, radii), False)
+    assert 0 < effort_if_equal_to_cpu(count).rechecked < count[1].n_pairs / 400
 
 
 def extreme_limbs(high, width):
@@ -98,23 +94,23 @@ def extreme_limbs(high, width):
 @pytest.mark.parametrize("high", [0, 1, 126])
 def test_the_band_holds_when_the_dropped_products_line_up(high):
     X = extreme_limbs(high, 200)
-    effort_if_equal_to_cpu(job_of(case_of(X, on_and_below_each_distance(X))))
+    effort_if_equal_to_cpu(count_of(case_of(X, on_and_below_each_distance(X))))
 
 
 def test_rows_too_wide_for_one_int32_sum():
     X = extreme_limbs(126, 45_000)
-    effort_if_equal_to_cpu(totals_only(case_of(X, on_and_below_each_distance(X[:9]))))
+    effort_if_equal_to_cpu(count_of(case_of(X, on_and_below_each_distance(X[:9])), False))
 
 
 def test_more_rows_than_one_sweep():
     X = np.random.default_rng(0).normal(size=(4250, 2))
-    effort_if_equal_to_cpu(totals_only(case_of(X, [0.01, 0.5, 2, np.inf])))
+    effort_if_equal_to_cpu(count_of(case_of(X, [0.01, 0.5, 2, np.inf]), False))
 
 
 def test_classes_that_fill_whole_tiles():
     rng = np.random.default_rng(0)
     y = rng.permutation(np.repeat([-1, 0, 1, 2], [130, 260, 260, 5]))
-    effort_if_equal_to_cpu(job_of(case_of(rng.normal(size=(len(y), 3)), [0.5, 1, 3], y)))
+    effort_if_equal_to_cpu(count_of(case_of(rng.normal(size=(len(y), 3)), [0.5, 1, 3], y)))
 
 
 @pytest.mark.parametrize("n_radii", [0, 511, 512, 513, 1100])
@@ -124,7 +120,7 @@ def test_any_number_of_radii(n_radii, crowded):
     radii = np.linspace(1, 5, n_radii)
     if crowded and n_radii:  # all but the ends share one cell of the table
         radii[1:-1] = np.linspace(3, 3.0001, n_radii - 2)
-    effort_if_equal_to_cpu(job_of(case_of(X, radii)))
+    effort_if_equal_to_cpu(count_of(case_of(X, radii)))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pairlens as pl
-from checks import job_of
+from checks import count_of
 from hard_cases import Case
 from pairlens._counting import cuda
 
@@ -72,9 +72,9 @@ def test_a_full_card_is_refused(emulated, monkeypatch):
 
 
 def test_a_card_that_miscounts_is_refused_every_time(card, monkeypatch):
-    def miscount(job, count=cuda.count_on_card):
-        tally, effort = count(job)
-        tally.points[0, -1, -1] += 1
+    def miscount(histogram, job, count=cuda.count_on_card):
+        tally, effort = count(histogram, job)
+        tally["points"][0, -1, -1] += 1
         return tally, effort
 
     cuda._self_check.cache_clear()
@@ -102,9 +102,9 @@ def test_a_bad_row_is_named_as_on_the_cpu(card, value, metric, dtype):
 def test_a_bad_row_in_a_late_block_is_found_before_any_counting(emulated):
     rows = np.ones((2000, 100))
     rows[1999, 7] = np.nan
-    job = job_of(Case(rows, np.zeros(2000, int), None, None, np.ones(1), "euclidean"))
+    count = count_of(Case(rows, np.zeros(2000, int), None, None, np.ones(1), "euclidean"))
     reports = []
     with pytest.raises(ValueError, match="NaN in row 1999, column 7"):
-        cuda.count_on_card(job, lambda done, _: reports.append(done), memory=1 << 20, queue=1)
+        cuda.count_on_card(*count, reports.append, memory=1 << 20, queue=1)
     assert len(reports) > 1
     assert not any(reports)

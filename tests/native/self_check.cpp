@@ -151,15 +151,16 @@ bool check(const Kernel& kernel, uint64_t seed) {
   const Input input = {first.matrix, second.matrix, first.codes.data(), second.codes.data(), within,
                        metric,       &kernel,       one_of({1, 3}),     [](int64_t) {}};
   const Plan plan = one_of({Plan::automatic, Plan::filtered, Plan::pruned});
-  std::vector<double> distances(n * k, HUGE_VAL);
+  std::vector<Neighbor> nearest(n * k, {HUGE_VAL, -1});
   {
     const DefaultArithmetic restore;
     flush_denormals();
     count_pairs(input, {radii.data(), n_radii, kClasses, plan, found[0].data(), nullptr, nullptr});
     count_pairs(input, {radii.data(), n_radii, kClasses, plan, found[1].data(), found[2].data(),
                         found[3].data()});
-    find_nearest(input, {k, {0b111}, found[4].data(), distances.data()});
+    find_nearest(input, {k, {0b111}, nearest.data()});
   }
+  for (int64_t i = 0; i < n * k; ++i) found[4][i] = nearest[i].row;
   for (int64_t i = 1; i <= n * kKinds; ++i) found[2][i * (n_radii + 1) - 1] = 0;  // the spare
   return found == expected;
 }

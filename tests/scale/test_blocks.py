@@ -11,9 +11,10 @@ from checks import assert_tallies_exactly, job_of
 from hard_cases import cases
 from pairlens._counting import default_radii
 from pairlens._counting.job import Job, Rows
-from pairlens._counting.scale import BlockedCount, budget
+from pairlens._counting.reductions.nearest import Nearest
+from pairlens._counting.scale import Blocks, budget
 from pairlens._counting.scale.tiles import Todo
-from splits import assert_same_counts, labeled_rows, save_shards, tally_in_blocks
+from splits import assert_same_counts, labeled_rows, run_in_blocks, save_shards
 
 EVERYTHING = {"per_point": True, "by_class": True, "unlabeled": -1}
 
@@ -22,7 +23,15 @@ EVERYTHING = {"per_point": True, "by_class": True, "unlabeled": -1}
 @given(cases(), st.integers(1, 5))
 def test_any_block_size_gives_the_definition(case, n_blocks):
     longest = max(len(case.X), 0 if case.X2 is None else len(case.X2))
-    assert_tallies_exactly(case, lambda job: tally_in_blocks(job, 1 + longest // n_blocks))
+    assert_tallies_exactly(case, lambda *count: run_in_blocks(*count, 1 + longest // n_blocks))
+
+
+@settings(max_examples=25)
+@given(cases(), st.integers(1, 5), st.sampled_from([1, 4, 70]))
+def test_any_block_size_gives_the_same_nearest_rows(case, n_blocks, k):
+    job, nearest = job_of(case), Nearest(k, ("any", "different"))
+    found = run_in_blocks(nearest, job, 1 + max(len(rows.codes) for rows in job.sets) // n_blocks)
+    np.testing.assert_array_equal(found["nearest"], nearest.run(job)["nearest"])
 
 
 @settings(max_examples=20)
@@ -39,8 +48,7 @@ def test_any_split_into_shards_gives_the_counts_of_the_whole(case, cuts, placed)
 
 @given(st.integers(0, 40), st.none() | st.integers(0, 40), st.integers(1, 41), st.integers(1, 41))
 def test_tiles_cover_each_pair_once_though_the_block_size_changes(n, m, before, after):
-    first, second = (None if k is None else Rows(np.ones((k, 1)), np.ones(k)) for k in (n, m))
-    job = Job(first, second, np.ones(1), "euclidean", 0)
+    job = Job([Rows(np.ones((k, 1)), np.ones(k)) for k in (n, m) if k is not None], "euclidean")
     visits = np.zeros((n, n if m is None else m), int)
     tiles = None
     for size, most in [(before, 3), (after, n * 41)]:
@@ -58,8 +66,8 @@ def test_tiles_cover_each_pair_once_though_the_block_size_changes(n, m, before, 
 @given(cases(), st.integers(1, 100))
 def test_default_radii_ignore_the_blocks(case, block_rows):
     job = job_of(case)
-    expected = default_radii(case.X, len(job.radii), case.metric, case.X2)
-    np.testing.assert_array_equal(BlockedCount(job, block_rows).default_radii(), expected)
+    expected = default_radii(case.X, len(case.radii), case.metric, case.X2)
+    np.testing.assert_array_equal(Blocks(job, block_rows).default_radii(len(case.radii)), expected)
 
 
 @pytest.mark.parametrize("shape", [(9000, 3), (8300, 510)])

@@ -13,7 +13,7 @@ import pairlens as pl
 from checks import assert_tallies_exactly
 from hard_cases import cases
 from pairlens._counting.scale import blocked, checkpoint
-from splits import Stop, assert_same_counts, labeled_rows, save_shards, stop_after, tally_in_blocks
+from splits import Stop, assert_same_counts, labeled_rows, run_in_blocks, save_shards, stop_after
 
 EVERYTHING = {"per_point": True, "by_class": True, "unlabeled": -1}
 RADII = [4, 2, 3]
@@ -47,12 +47,12 @@ def resume(path, X, y, radii=RADII, **options):
 @settings(max_examples=10)
 @given(cases(), st.floats(0, 1), st.integers(60, 200), st.integers(60, 200))
 def test_a_count_resumes_exactly_with_any_block_size(tmp_path_factory, case, share, before, after):
-    def interrupted(job):
+    def interrupted(*count):
         path = tmp_path_factory.mktemp("run") / "state"
         try:
-            return tally_in_blocks(job, before, stop_after(share), checkpoint=path)
+            return run_in_blocks(*count, before, stop_after(share), checkpoint=path)
         except Stop:
-            return tally_in_blocks(job, after, checkpoint=path)
+            return run_in_blocks(*count, after, checkpoint=path)
 
     assert_tallies_exactly(case, interrupted)
 

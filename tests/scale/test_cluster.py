@@ -10,12 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pairlens as pl
-from checks import assert_tallies_exactly, job_of
+from checks import assert_tallies_exactly, count_of
 from command_line import run
 from hard_cases import cases, make_case
-from pairlens._counting.scale import checkpoint, in_blocks
+from pairlens._counting.job import Job, Rows
+from pairlens._counting.reductions.histogram import Histogram
+from pairlens._counting.scale import as_source, checkpoint, in_blocks
 from pairlens._counting.scale.cluster import Cluster
-from splits import Stop, assert_same_counts, labeled_rows, save_shards, stop_after, tally_in_blocks
+from splits import Stop, assert_same_counts, labeled_rows, run_in_blocks, save_shards, stop_after
 
 EVERYTHING = {"per_point": True, "by_class": True, "unlabeled": -1}
 RADII = [4, 2, 3]
@@ -35,7 +37,7 @@ def client():
 @given(cases(), st.integers(100, 200))
 def test_any_block_size_gives_the_definition(client, case, block_rows):
     cluster = Cluster(client)
-    assert_tallies_exactly(case, lambda job: tally_in_blocks(job, block_rows, cluster=cluster))
+    assert_tallies_exactly(case, lambda *count: run_in_blocks(*count, block_rows, cluster=cluster))
 
 
 @pytest.mark.parametrize("kind", ["persisted", "files", "mixed"])
@@ -69,7 +71,7 @@ def test_a_bad_row_is_named_from_a_worker(client, tmp_path):
 
 
 def test_a_task_uses_one_thread(client):
-    assert in_blocks(job_of(make_case(0)), 16, 1, None, None, client)._threads == 1
+    assert in_blocks(*count_of(make_case(0)), 16, 1, None, None, client)._threads == 1
 
 
 def test_no_worker_holds_all_the_blocks(client):
@@ -78,14 +80,12 @@ def test_no_worker_holds_all_the_blocks(client):
     def blocks_held(dask_worker):
         return sum("joined_block" in str(key) for key in dask_worker.data)
 
-    job = job_of(make_case(0, two_sets=False))
-    rows = job.first._replace(matrix=pl._counting.scale.as_source(X), codes=np.zeros(700, "i4"))
-    job = job._replace(first=rows, n_classes=1, per_point=False, radii=np.ones(1))
+    job = Job((Rows(as_source(X), np.zeros(700, "i4")),), "euclidean")
 
     def watch(done, total):
         held.extend(client.run(blocks_held).values())
 
-    tally_in_blocks(job, 50, watch, cluster=Cluster(client))
+    run_in_blocks(Histogram(np.ones(1), 1), job, 50, watch, cluster=Cluster(client))
     assert 0 < max(held) < 14
 
 

@@ -5,8 +5,9 @@ from numpy.testing import assert_array_equal
 
 import oracle
 import pairlens as pl
-from pairlens._counting.count import labeled_sets
-from pairlens._counting.job import Job
+from pairlens._base.matrix import as_matrix
+from pairlens._counting.count import labeled_job
+from pairlens._counting.reductions.histogram import Histogram
 
 
 def totals_of(counts):
@@ -18,24 +19,29 @@ def points_of(counts):
 
 
 def job_of(case):
-    """The case as a backend takes it, with every output on."""
-    first, second, labels = labeled_sets(case.X, case.y, case.options["against"], -1)
-    return Job(first, second, np.sort(case.radii), case.metric, len(labels.classes), True, True)
+    return labeled_job(case.X, case.y, case.options["against"], case.metric, -1, as_matrix)[0]
 
 
-def assert_tallies_exactly(case, tally_job):
-    """`tally_job(job)` equals the definition, with the optional outputs and without."""
-    job, table = job_of(case), case.table
-    points = oracle.point_counts(table, job.radii, case.y, case.y2)
+def count_of(case, everything=True):
+    """The case as a reduction and its job, with every output on or only the totals."""
+    job = job_of(case)
+    n_classes = 1 + max(rows.codes.max(initial=-1) for rows in job.sets)
+    return Histogram(np.sort(case.radii), int(n_classes), everything, everything), job
+
+
+def assert_tallies_exactly(case, run):
+    """`run(histogram, job)` equals the definition, with the optional outputs and without."""
+    radii, table = np.sort(case.radii), case.table
+    points = oracle.point_counts(table, radii, case.y, case.y2)
     totals = points.sum(axis=1) // (2 if case.X2 is None else 1)
     classes = np.setdiff1d(np.append(case.y, [] if case.y2 is None else case.y2), [-1])
-    full = tally_job(job)
-    assert_array_equal(full.counts, totals)
-    assert_array_equal(full.points, points)
+    full = run(*count_of(case))
+    assert_array_equal(full["counts"], totals)
+    assert_array_equal(full["points"], points)
     assert_array_equal(
-        full.by_class, oracle.class_counts(table, job.radii, classes, case.y, case.y2)
+        full["by_class"], oracle.class_counts(table, radii, classes, case.y, case.y2)
     )
-    assert_array_equal(tally_job(job._replace(per_point=False, by_class=False)).counts, totals)
+    assert_array_equal(run(*count_of(case, False))["counts"], totals)
 
 
 def assert_finds_nearest(case, k, threads=None):

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pairlens._counting.native import tally_natively
-from pairlens._counting.scale import BlockedCount
+from pairlens._counting.scale import Blocks
 
 
 class Stop(Exception):
@@ -34,8 +33,8 @@ def stop_after(share):
     return progress
 
 
-def tally_in_blocks(job, block_rows, progress=lambda done, total: None, **options):
-    return BlockedCount(job, block_rows, **options).tally(job.radii, tally_natively, progress)
+def run_in_blocks(reduction, job, block_rows, progress=lambda done, total: None, **options):
+    return Blocks(job, block_rows, **options).run(reduction, job.reporter(progress))
 
 
 def assert_same_counts(found, expected):

@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._base.arguments import check_metric, check_progress, check_threads, whole_number
 from .._base.labels import Labels, encode_labels, encode_together
-from .._base.limits import MAX_RADII
-from .._base.matrix import as_matrix
+from .._base.limits import MAX_RADII, require_memory
 from .._base.types import Matrix, Progress
 from .counts import PairCounts
-from .cuda import check_device, tally_on_card
+from .cuda import HistogramOnCard, check_device
 from .cuda_arrays import are_on_card, as_card_matrix
-from .definition import tally_by_definition
-from .job import Job, Rows, Tally, require_room
-from .native import tally_natively
+from .definition import HistogramByDefinition
+from .job import Arrays, Job, Rows
 from .radii import check_radii, default_radii
+from .reductions.histogram import Histogram
 from .scale import as_source, in_blocks, joined_labels
 
 
@@ -98,54 +98,48 @@ def count_pairs(
     progress = check_progress(progress)
     if by_class and y is None:
         raise ValueError("by_class=True needs labels; pass y")
-    check_metric(metric)
     threads = check_threads(threads)
     # Default radii and counts in blocks read the rows on the CPU.
     whole = radii is not None and memory_limit is None and checkpoint is None and client is None
     in_place = device == "cuda" and whole and are_on_card(X, against)
     view = as_card_matrix if in_place else as_source
-    first, second, labels = labeled_sets(X, y, against, unlabeled, view)
+    job, labels = labeled_job(X, y, against, metric, unlabeled, view)
     # Default radii take a pass over the rows, so they wait until the job is known to fit.
     placed = radii is None
     radii = np.zeros(whole_number(n_radii, "n_radii", MAX_RADII)) if placed else check_radii(radii)
 
     order = _sorting_order(radii)
     increasing = radii if order is None else radii[order]
-    n_classes = len(labels.classes)
-    job = Job(first, second, increasing, metric, n_classes, bool(per_point), bool(by_class))
+    native = HistogramOnCard if device == "cuda" else Histogram
+    kind = HistogramByDefinition if backend == "numpy" else native
+    histogram = kind(increasing, len(labels.classes), bool(per_point), bool(by_class))
     copies = 1 if order is None else 2
-    require_room(job, copies)
-    blocks = None if in_place else in_blocks(job, threads, copies, memory_limit, checkpoint, client)
+    if per_point or by_class:
+        _require_room(histogram, job.n_rows, copies)
+    scale = memory_limit, checkpoint, client
+    blocks = None if in_place else in_blocks(histogram, job, threads, copies, *scale)
     if placed:
-        other = second.matrix if second else None
-        radii = (
-            blocks.default_radii()
-            if blocks
-            else default_radii(first.matrix, n_radii, metric, other, threads)
-        )
-        job = job._replace(radii=radii)
-    native = tally_on_card if device == "cuda" else tally_natively
-    tally_job = tally_by_definition if backend == "numpy" else native
-    if blocks:
-        tally = blocks.tally(job.radii, tally_job, progress)
-    else:
-        tally = tally_job(job, threads, progress)
+        first, other = job.sets[0].matrix, None if against is None else job.sets[1].matrix
+        whole_radii = partial(default_radii, first, metric=metric, against=other, threads=threads)
+        radii = histogram.radii = (blocks.default_radii if blocks else whole_radii)(n_radii)
+    report = job.reporter(progress)
+    found = blocks.run(histogram, report) if blocks else histogram.run(job, threads, report)
     progress(job.n_pairs, job.n_pairs)
     if order is not None:
-        back = np.argsort(order)
-        tally = Tally(*(None if part is None else part.take(back, axis=-1) for part in tally))  # type: ignore[arg-type]
-    return _as_result(job, tally, radii, labels)
+        found = {name: part.take(np.argsort(order), axis=-1) for name, part in found.items()}
+    return _as_result(job, found, radii, labels)
 
 
-def labeled_sets(
-    X: Any, y: Any, against: Any, unlabeled: Any, view: Callable[[Any, str], Matrix] = as_matrix
-) -> tuple[Rows, Rows | None, Labels]:
+def labeled_job(
+    X: Any, y: Any, against: Any, metric: str, unlabeled: Any, view: Callable[[Any, str], Matrix]
+) -> tuple[Job, Labels]:
     """Check the one or two sets of a call. The labels returned are those of X."""
+    check_metric(metric)
     matrix = view(X, "X")
     y = joined_labels(y, matrix)
     if against is None:
         labels = encode_labels(y, len(matrix), unlabeled)
-        return Rows(matrix, labels.codes), None, labels
+        return Job((Rows(matrix, labels.codes),), metric), labels
     has_labels = isinstance(against, tuple) and len(against) == 2
     has_labels = has_labels and (isinstance(against[0], str) or not np.isscalar(against[0]))
     X2, y2 = against if has_labels else (against, None)
@@ -157,7 +151,18 @@ def labeled_sets(
             + ("; a tuple of two is read as (X2, y2)" if has_labels else "")
         )
     labels, labels2 = encode_together(y, len(matrix), y2, len(matrix2), unlabeled)
-    return Rows(matrix, labels.codes), Rows(matrix2, labels2.codes, "against"), labels
+    sets = Rows(matrix, labels.codes), Rows(matrix2, labels2.codes, "against")
+    return Job(sets, metric), labels
+
+
+def _require_room(histogram: Histogram, n_rows: int, copies: int) -> None:
+    asked = [f"per_point counts of {n_rows:,} rows"] * histogram.per_point
+    asked += [f"by_class counts of {histogram.n_classes:,} classes"] * histogram.by_class
+    require_memory(
+        copies * histogram.nbytes(n_rows),
+        f"{' and '.join(asked)} at {len(histogram.radii):,} radii",
+        "ask for fewer radii, or leave that output out",
+    )
 
 
 def _sorting_order(radii: Any) -> Any:
@@ -166,9 +171,9 @@ def _sorting_order(radii: Any) -> Any:
     return np.argsort(bits, kind="stable") if np.count_nonzero(bits[:-1] > bits[1:]) else None
 
 
-def _as_result(job: Job, tally: Tally, radii: Any, labels: Labels) -> PairCounts:
-    total, same, different = tally.counts
-    points = (None, None, None) if tally.points is None else tally.points
+def _as_result(job: Job, found: Arrays, radii: Any, labels: Labels) -> PairCounts:
+    total, same, different = found["counts"]
+    points = found.get("points", (None, None, None))
     return PairCounts(
         radii=radii,
         total=total,
@@ -179,9 +184,9 @@ def _as_result(job: Job, tally: Tally, radii: Any, labels: Labels) -> PairCounts
         class_sizes=labels.sizes,
         codes=labels.codes,
         metric=job.metric,
-        n_against=len(job.second.codes) if job.second else None,
+        n_against=len(job.sets[1].codes) if len(job.sets) == 2 else None,
         point_total=points[0],
         point_same=points[1],
         point_different=points[2],
-        by_class=tally.by_class,
+        by_class=found.get("by_class"),
     )

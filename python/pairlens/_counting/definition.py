@@ -1,14 +1,12 @@
 """What "exact" means, in plain NumPy. Every backend returns the same integers as this."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._base.points import as_points, require_countable, sum_of_squares
-from .._base.types import Floats, Matrix, Progress
-from .job import Job, Rows, Tally, empty_tally
+from .._base.types import Floats, Matrix
+from .job import Arrays, Job, Report
+from .reductions.histogram import Histogram
 
 
 def distances(a: Floats, b: Floats, metric: str) -> Floats:
@@ -29,40 +27,31 @@ def pair_distances(matrix: Matrix, rows_i: ArrayLike, rows_j: ArrayLike, metric:
     return result.reshape(i.shape)
 
 
-def _pairs_by_row(job: Job) -> Iterator[tuple[int, NDArray[Any], Floats]]:
-    """Yield each row, the rows that it is paired with, and its distances to them."""
-    second: Rows = job.second or job.first
-    a, b = as_points(job.first.matrix, job.metric), as_points(second.matrix, job.metric)
-    for i in range(len(a)):
-        start = 0 if job.second else i + 1
-        yield i, np.arange(start, len(b)), distances(a[i], b[start:], job.metric)
-
-
-def tally_by_definition(
-    job: Job, threads: int | None = None, progress: Progress | None = None
-) -> Tally:
-    """Takes what every backend takes, but runs on one thread."""
-    for rows in job.sets:
-        require_countable(rows.matrix, job.metric, rows.name, rows.first_row)
-    counts, points, by_class = empty_tally(job)
-    done = 0
-    for i, others, distance in _pairs_by_row(job):
-        within = distance[:, None] <= job.radii
-        mine, theirs = job.first.codes[i], (job.second or job.first).codes[others]
-        labeled = (mine >= 0) & (theirs >= 0)
-        kinds = np.ones_like(labeled), labeled & (mine == theirs), labeled & (mine != theirs)
-        for kind, chosen in enumerate(kinds):
-            found = within[chosen].sum(axis=0)
-            counts[kind] += found
-            if points is not None:
-                points[kind, i] += found
-                if not job.second:
-                    points[kind, others[chosen]] += within[chosen]
-        if by_class is not None and mine >= 0:
-            np.add.at(by_class[mine], theirs[labeled], within[labeled])
-            if not job.second:
-                np.add.at(by_class[:, mine], theirs[kinds[2]], within[kinds[2]])
-        done += len(others)
-        if progress and done < job.n_pairs:
-            progress(done, job.n_pairs)
-    return Tally(counts, points, by_class)
+class HistogramByDefinition(Histogram):
+    def run(self, job: Job, threads: int | None = None, report: Report | None = None) -> Arrays:
+        for rows in job.sets:
+            require_countable(rows.matrix, job.metric, rows.name, rows.first_row)
+        first, last, one_set = job.sets[0], job.sets[-1], len(job.sets) == 1
+        a, b = as_points(first.matrix, job.metric), as_points(last.matrix, job.metric)
+        found, done = self.empty(job.n_rows), 0
+        for i, mine in enumerate(first.codes):
+            others = np.arange(i + 1 if one_set else 0, len(b))
+            within = distances(a[i], b[others], job.metric)[:, None] <= self.radii
+            theirs = last.codes[others]
+            labeled = (mine >= 0) & (theirs >= 0)
+            kinds = np.ones_like(labeled), labeled & (mine == theirs), labeled & (mine != theirs)
+            for kind, chosen in enumerate(kinds):
+                counts = within[chosen].sum(axis=0)
+                found["counts"][kind] += counts
+                if self.per_point:
+                    found["points"][kind, i] += counts
+                    if one_set:
+                        found["points"][kind, others[chosen]] += within[chosen]
+            if self.by_class and mine >= 0:
+                np.add.at(found["by_class"][mine], theirs[labeled], within[labeled])
+                if one_set:
+                    np.add.at(found["by_class"][:, mine], theirs[kinds[2]], within[kinds[2]])
+            done += len(others)
+            if report:
+                report(done)
+        return found

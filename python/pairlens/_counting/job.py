@@ -1,78 +1,107 @@
-"""A checked request for counts, and the integers that answer it. Every backend speaks this."""
+"""The pairs of a checked request, and how a reduction says what it keeps of them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.limits import require_memory
-from .._base.types import Matrix
+from .._base.types import Codes, Matrix, Progress
 
 Counts = NDArray[np.int64]
+Arrays = dict[str, NDArray[Any]]  # a reduction's outputs, by name
+Report = Callable[[int], object]  # called with the pairs done
 
 
 class Rows(NamedTuple):
     matrix: Matrix
-    codes: NDArray[np.int32]  # -1 for no label
-    # For messages: whose rows these are, and where they start in it.
-    name: str = "X"
-    first_row: int = 0
+    codes: Codes
+    name: str = "X"  # whose rows these are
+    first_row: int = 0  # and where they start in it
 
     def part(self, start: int, stop: int) -> "Rows":
         rows = slice(start, stop)
         return Rows(self.matrix[rows], self.codes[rows], self.name, self.first_row + start)
 
-
-def pairs_in(sets: Sequence[Rows]) -> int:
-    """Within one set, or between two."""
-    n = len(sets[0].codes)
-    return n * len(sets[1].codes) if len(sets) == 2 else n * (n - 1) // 2
+    def blocks(self, size: int) -> Iterator["Rows"]:
+        return (self.part(start, start + size) for start in range(0, len(self.codes), size))
 
 
 class Job(NamedTuple):
-    first: Rows
-    second: Rows | None  # None: the unordered pairs within `first`
-    radii: NDArray[np.float64]  # never decreasing
+    sets: tuple[Rows, ...]  # the unordered pairs within one set, or the pairs between two
     metric: str
-    n_classes: int
-    per_point: bool = False
-    by_class: bool = False
 
     @property
-    def sets(self) -> tuple[Rows, ...]:
-        return (self.first, self.second) if self.second else (self.first,)
+    def n_rows(self) -> int:
+        return len(self.sets[0].codes)
 
     @property
     def n_pairs(self) -> int:
-        return pairs_in(self.sets)
+        n = self.n_rows
+        return n * len(self.sets[1].codes) if len(self.sets) == 2 else n * (n - 1) // 2
+
+    def with_matrices(self, matrix_of: Callable[[Rows], Any]) -> "Job":
+        return Job(tuple(rows._replace(matrix=matrix_of(rows)) for rows in self.sets), self.metric)
+
+    def reporter(self, progress: Progress) -> Report:
+        """Tells `progress` of everything but the end, which is for the caller to tell."""
+        total = self.n_pairs
+        return lambda done: done < total and progress(done, total)
+
+    def pass_of(self, report: Report | None, before: int, passes: int) -> Report | None:
+        """The report of one among several passes over these pairs."""
+        return report and (lambda done: report((before * self.n_pairs + done) // passes))
 
 
-class Tally(NamedTuple):
-    """Pairs within each radius. The leading axis of 3 is total, same, different."""
+class Output(NamedTuple):
+    """One array that a reduction fills."""
 
-    counts: Counts  # (3, R)
-    points: Counts | None  # (3, n, R)
-    by_class: Counts | None  # (C, C, R)
+    dtype: Any
+    shape: tuple[int, ...]
+    row_axis: int | None = None  # the axis that has a place for each row of the first set
+    # From two disjoint parts of the pairs to their union. It may overwrite the first.
+    merge: Callable[[Any, Any], NDArray[Any]] = operator.iadd
+    blank: Any = None  # each entry before any pair is seen, unless 0
+    # Within one set, adds in place the mirror image of a part from above the diagonal.
+    mirror: Callable[[Any], None] | None = None
 
-
-def require_room(job: Job, copies: int = 1) -> None:
-    """Refuse a job whose output cannot fit in memory."""
-    n, n_radii, n_classes = len(job.first.codes), len(job.radii), job.n_classes
-    if job.per_point or job.by_class:
-        asked = [f"per_point counts of {n:,} rows"] * job.per_point
-        asked += [f"by_class counts of {n_classes:,} classes"] * job.by_class
-        require_memory(
-            8 * copies * n_radii * (3 * n * job.per_point + n_classes**2 * job.by_class),
-            f"{' and '.join(asked)} at {n_radii:,} radii",
-            "ask for fewer radii, or leave that output out",
-        )
+    def empty(self) -> NDArray[Any]:
+        if self.blank is None:
+            return np.zeros(self.shape, self.dtype)
+        return np.full(self.shape, np.array(self.blank, self.dtype))
 
 
-def empty_tally(job: Job) -> Tally:
-    n, n_radii, n_classes = len(job.first.codes), len(job.radii), job.n_classes
-    return Tally(
-        np.zeros((3, n_radii), np.int64),
-        np.zeros((3, n, n_radii), np.int64) if job.per_point else None,
-        np.zeros((n_classes, n_classes, n_radii), np.int64) if job.by_class else None,
-    )
+class Reduction(ABC):
+    """What a pass keeps of the pairs. Blocks, checkpoints and clusters know only this of it."""
+
+    name: ClassVar[str]  # stored in checkpoints
+
+    @abstractmethod
+    def outputs(self, n_rows: int) -> dict[str, Output]:
+        """For a first set of this many rows."""
+
+    @abstractmethod
+    def run(self, job: Job, threads: int | None = None, report: Report | None = None) -> Arrays:
+        """The outputs, for rows that fit in memory."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, tuple[Any, str]]:
+        """What a checkpoint must agree on: each value, and the words for one that differs."""
+
+    def scratch(self) -> tuple[int, int]:
+        """The bytes that `run` needs beside its outputs, for each row and for each thread."""
+        return 0, 0
+
+    def around_rows(self) -> "Reduction":
+        """The cheapest reduction that has the same outputs with a `row_axis`."""
+        return self
+
+    def nbytes(self, n_rows: int) -> int:
+        outputs = self.outputs(n_rows).values()
+        return sum(math.prod(o.shape) * np.dtype(o.dtype).itemsize for o in outputs)
+
+    def empty(self, n_rows: int) -> Arrays:
+        return {name: output.empty() for name, output in self.outputs(n_rows).items()}

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arguments import check_metric, check_progress, check_threads, whole_number
+from .._base.arguments import check_progress, check_threads, whole_number
 from .._base.limits import MAX_ROWS, require_memory
+from .._base.matrix import as_matrix
 from .._base.types import Progress
-from .count import labeled_sets
-from .job import pairs_in
-from .native import AMONG, search_natively
+from .count import labeled_job
+from .reductions.nearest import AMONG, Nearest
 
 
 class Neighbors(NamedTuple):
@@ -85,19 +85,10 @@ def nearest_neighbors(
     if y is None and set(kinds) != {"any"}:
         raise ValueError(f"among={among!r} needs labels; pass y")
     k = whole_number(k, "k", MAX_ROWS)
-    first, second, _ = labeled_sets(X, y, against, unlabeled)
-    n = len(first.codes)
+    job, _ = labeled_job(X, y, against, metric, unlabeled, as_matrix)
+    n, progress = job.n_rows, check_progress(progress)
     require_memory(40 * len(kinds) * n * k, f"{k:,} neighbours of {n:,} rows", "lower k")
-    sets = (first, second) if second else (first,)
-    report, total = check_progress(progress), pairs_in(sets)
-    found = search_natively(
-        sets,
-        k,
-        kinds,
-        check_metric(metric),
-        check_threads(threads),
-        lambda done: done < total and report(done, total),
-    )
-    report(total, total)
-    results = tuple(map(Neighbors, *found))
+    lists = Nearest(k, kinds).run(job, check_threads(threads), job.reporter(progress))["nearest"]
+    progress(job.n_pairs, job.n_pairs)
+    results = tuple(Neighbors(found["row"].copy(), found["distance"].copy()) for found in lists)
     return results[0] if isinstance(among, str) else results

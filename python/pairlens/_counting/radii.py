@@ -11,8 +11,9 @@ from .._base.arguments import whole_number
 from .._base.limits import MAX_RADII
 from .._base.matrix import from_tensor
 from .._base.types import Floats, Matrix
-from .job import Rows
-from .native import core_dtype, measure_natively, search_natively
+from .job import Job, Rows
+from .native import core_dtype, measure_natively
+from .reductions.nearest import Nearest
 
 _SAMPLE_PAIRS = 2048
 _KNOTS = 22
@@ -78,20 +79,23 @@ def default_radii(
     return _filled(np.unique(np.append(np.minimum(radii, cover), cover)), n_radii)
 
 
-def _unlabeled(matrix: Matrix, name: str, first_row: int = 0) -> Rows:
-    return Rows(matrix, np.full(len(matrix), -1, np.int32), name, first_row)
+def _unlabeled(matrix: Matrix, name: str = "X") -> Rows:
+    return Rows(matrix, np.full(len(matrix), -1, np.int32), name)
+
+
+def _between(first: Matrix, second: Matrix, metric: str) -> Job:
+    return Job((_unlabeled(np.asarray(first)), _unlabeled(np.asarray(second))), metric)
 
 
 def _scan(piece: int, function: Callable[[Rows], float], rows: Rows) -> Iterable[float]:
-    step = max(1, piece // (rows.matrix.shape[1] + 4))
-    return (function(rows.part(start, start + step)) for start in range(0, len(rows.codes), step))
+    return map(function, rows.blocks(max(1, piece // (rows.matrix.shape[1] + 4))))
 
 
 def _farthest(origin: Rows, metric: str, threads: int | None, block: Rows) -> float:
     pairs = np.zeros((len(block.codes), 2), np.int32)
     pairs[:, 0] = np.arange(len(pairs))
-    block = block._replace(matrix=np.asarray(block.matrix))
-    return float(measure_natively([block, origin], pairs, metric, threads).max())
+    job = Job((block, origin), metric).with_matrices(lambda rows: np.asarray(rows.matrix))
+    return float(measure_natively(job, pairs, threads).max())
 
 
 def _covering_radius(sets: list[Rows], metric: str, threads: int | None, scan: Scan) -> float:
@@ -151,9 +155,8 @@ def _nearest(
     nearest = np.empty((len(probes), 0))
     for start in range(0, len(searched), step):
         rows = searched[start : start + step]
-        block = np.asarray(matrix[rows.start : rows.stop : rows.step])
-        both = [_unlabeled(probes, "X"), _unlabeled(block, "X")]
-        _, (found,) = search_natively(both, k, ["any"], metric, threads)
+        job = _between(probes, matrix[rows.start : rows.stop : rows.step], metric)
+        found = Nearest(k).run(job, threads)["nearest"]["distance"][0]
         nearest = np.sort(np.hstack([nearest, found]))[:, :k]
     return nearest
 
@@ -163,15 +166,13 @@ def _distances(
 ) -> Floats:
     """Gathers a few rows at a time, since the matrices may be large or need converting."""
     if first.size + last.size <= piece:
-        sets = [_unlabeled(np.asarray(matrix), "X") for matrix in (first, last)]
-        return measure_natively(sets, np.column_stack([i, j]), metric, threads)
+        return measure_natively(_between(first, last, metric), np.column_stack([i, j]), threads)
     step = max(1, piece // 4 // first.shape[1])
     parts = []
     for start in range(0, len(i), step):
         chosen = slice(start, start + step)
-        sets = [_unlabeled(first[i[chosen]], "X"), _unlabeled(last[j[chosen]], "X")]
-        pairs = np.arange(len(sets[0].codes)).repeat(2).reshape(-1, 2)
-        parts.append(measure_natively(sets, pairs, metric, threads))
+        job = _between(first[i[chosen]], last[j[chosen]], metric)
+        parts.append(measure_natively(job, np.arange(job.n_rows).repeat(2).reshape(-1, 2), threads))
     return np.concatenate(parts)
 
 

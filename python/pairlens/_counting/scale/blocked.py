@@ -1,23 +1,23 @@
-"""Drive a count block by block."""
+"""Drive a pass block by block."""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 
-from ..._base.types import Floats, Matrix, Progress
-from ..job import Job, Rows, Tally, empty_tally
+from ..._base.types import Floats
+from ..job import Arrays, Job, Reduction, Report, Rows
 from ..native import default_threads, measure_natively
 from ..radii import default_radii
-from .budget import check_memory_limit, result_bytes, rows_unasked, rows_within
+from .budget import check_memory_limit, rows_unasked, rows_within
 from .checkpoint import Checkpoint, check_checkpoint, digest_rows
 from .cluster import Cluster
 from .shards import Shards
-from .tiles import Backend, Subtotal, TileCounter, Todo
+from .tiles import TileReducer, Todo
 
 _Found = TypeVar("_Found")
 
@@ -28,12 +28,13 @@ _ROWS_FOR_FULL_SPEED = 4096
 
 
 def in_blocks(
-    job: Job, threads: int | None, copies: int, memory_limit: Any, checkpoint: Any, client: Any
-) -> "BlockedCount | None":
-    """How to count `job` in blocks, or None if the core should take it whole.
+    reduction: Reduction, job: Job, threads: int | None, copies: int, *scale: Any
+) -> "Blocks | None":
+    """How to reduce `job` in blocks, or None if the core should take it whole.
 
-    The caller will make `copies` of the result.
+    The caller will make `copies` of the result. `scale` is its memory_limit, checkpoint and client.
     """
+    memory_limit, checkpoint, client = scale
     asked = memory_limit is not None or checkpoint is not None or client is not None
     if not asked and all(type(m) is np.ndarray and m.size <= _SMALL for m, *_ in job.sets):
         return None
@@ -42,23 +43,22 @@ def in_blocks(
     longest = max(len(rows.codes) for rows in job.sets)
     if cluster:
         threads = 1
-        fitting = cluster.rows_that_fit(job) if limit is None else rows_within(limit, job, 1)
-        block_rows = min(fitting, cluster.rows_that_keep_it_busy(longest))
+        block_rows = cluster.block_rows(reduction, job, limit)
     elif limit is not None:
-        held = copies * result_bytes(job) + sum(rows.codes.nbytes for rows in job.sets)
-        block_rows = rows_within(limit, job, threads or default_threads(), held)
-    elif (unasked := rows_unasked(job)) is not None or path:
+        held = copies * reduction.nbytes(job.n_rows) + sum(rows.codes.nbytes for rows in job.sets)
+        block_rows = rows_within(limit, reduction, job, threads or default_threads(), held)
+    elif (unasked := rows_unasked(reduction, job)) is not None or path:
         block_rows = unasked or longest
     else:
         return None
     if path:
         block_rows = min(block_rows, max(_ROWS_FOR_FULL_SPEED, longest // _BLOCKS_TO_SAVE_BETWEEN))
     even = math.ceil(longest / math.ceil(longest / block_rows)) if longest else 1
-    return BlockedCount(job, even, threads, path, cluster)
+    return Blocks(job, even, threads, path, cluster)
 
 
-class BlockedCount:
-    """One count, in tiles of at most `block_rows` rows each way."""
+class Blocks:
+    """The pairs of a job, in tiles of at most `block_rows` rows each way."""
 
     def __init__(
         self,
@@ -70,58 +70,43 @@ class BlockedCount:
     ) -> None:
         self.block_rows = block_rows
         self._threads, self._path, self._cluster = threads, checkpoint, cluster
-        first, *others = (
-            rows._replace(matrix=cast(Matrix, Shards.of(rows.matrix, rows.name)))
-            for rows in job.sets
-        )
-        self._job = job._replace(first=first, second=others[0] if others else None)
+        self._job = job.with_matrices(lambda rows: Shards.of(rows.matrix, rows.name))
 
-    def default_radii(self) -> Floats:
+    def default_radii(self, n_radii: int) -> Floats:
         """What `default_radii` gives for the whole matrix."""
-        job, _ = self._job, self._digests  # so that a bad row is named with its shard
-        second = job.second.matrix if job.second else None
-        block = self.block_rows * job.first.matrix.shape[1]
+        (sets, metric), _ = self._job, self._digests  # so that a bad row is named with its shard
+        first, second = sets[0].matrix, sets[1].matrix if len(sets) == 2 else None
+        block = self.block_rows * first.shape[1]
         piece = 2**23 if self._cluster else min(max(2**15, block // 2), 2**21)
         with self._cluster.as_default() if self._cluster else nullcontext():
             return default_radii(
-                job.first.matrix,
-                len(job.radii),
-                job.metric,
-                second,
-                self._threads,
-                scan=self._scan,
-                piece=piece,
+                first, n_radii, metric, second, self._threads, scan=self._scan, piece=piece
             )
 
-    def tally(self, radii: Floats, backend: Backend, progress: Progress) -> Tally:
-        """Count at `radii`. Like a backend, it never tells `progress` that all is done."""
-        job, digests = self._job._replace(radii=radii), self._digests
-        checkpoint = Checkpoint(self._path, job, digests) if self._path else None
+    def run(self, reduction: Reduction, report: Report) -> Arrays:
+        job, digests = self._job, self._digests
+        checkpoint = Checkpoint(self._path, reduction, job, digests) if self._path else None
         saved = checkpoint.load() if checkpoint else None
-        tally, tiles = saved or (empty_tally(job), None)
-        todo = Todo(job, self.block_rows, tiles)
+        found, left = saved or (reduction.empty(job.n_rows), None)
+        todo = Todo(job, self.block_rows, left)
         if checkpoint and not saved:
-            checkpoint.save(tally, todo.tiles)  # a disk that is full already should stop us now
+            checkpoint.save(found, todo.tiles)  # a disk that is full already should stop us now
 
-        def report(of_this_tile: int = 0, _: int = 0) -> None:
-            if (done := job.n_pairs - todo.n_pairs + of_this_tile) < job.n_pairs:
-                progress(done, job.n_pairs)
+        def advance(of_this_tile: int = 0) -> None:
+            report(job.n_pairs - todo.n_pairs + of_this_tile)
 
-        report()
-        for subtotal in self._subtotals(TileCounter(job, backend, self._threads), todo, report):
-            subtotal.add_to(tally)
+        advance()
+        reducer = TileReducer(reduction, job.metric, len(job.sets) == 1, self._threads)
+        tiles = iter(todo.take, None)
+        here = (reducer.reduce(tile, *todo.rows_of(tile), report=advance) for tile in tiles)
+        for subtotal in self._cluster.reduce(reducer, todo) if self._cluster else here:
+            subtotal.merge_into(found, reduction.outputs(job.n_rows))
             todo.finish(subtotal.tiles)
             del subtotal  # before the next is made
             if checkpoint:
-                checkpoint.save_if_due(tally, todo.tiles)
-            report()
-        return tally
-
-    def _subtotals(self, counter: TileCounter, todo: Todo, report: Progress) -> Iterator[Subtotal]:
-        if self._cluster:
-            return self._cluster.count(counter, todo)
-        tiles = iter(todo.take, None)
-        return (counter(tile, *todo.rows_of(tile), progress=report) for tile in tiles)
+                checkpoint.save_if_due(found, todo.tiles)
+            advance()
+        return found
 
     @cached_property
     def _digests(self) -> list[int]:
@@ -132,8 +117,7 @@ class BlockedCount:
         return [sum(self._scan(survey, rows)) for rows in self._job.sets]
 
     def _scan(self, function: Callable[[Rows], _Found], rows: Rows) -> Iterator[_Found]:
-        starts = range(0, len(rows.codes), self.block_rows)
-        blocks = (rows.part(start, start + self.block_rows) for start in starts)
+        blocks = rows.blocks(self.block_rows)
         return self._cluster.map(function, blocks) if self._cluster else map(function, blocks)
 
 
@@ -145,6 +129,6 @@ def _survey(block: Rows, metric: str, threads: int | None, digest: bool) -> int:
     for part, start, stop in zip(shards.parts, shards.edges, shards.edges[1:], strict=False):
         matrix = np.asarray(shards[start:stop])
         rows = Rows(matrix, block.codes[start:stop], part.name, part.start + offset)
-        measure_natively([rows], np.empty((0, 2)), metric, threads)
+        measure_natively(Job((rows,), metric), np.empty((0, 2)), threads)
         total += digest_rows(matrix, block.first_row + start) if digest else 0
     return total

@@ -5,9 +5,8 @@ import re
 from numbers import Real
 from typing import Any
 
-from ... import _core
 from ..._base.limits import memory_ceiling
-from ..job import Job
+from ..job import Job, Reduction
 from ..native import core_dtype, is_readable
 from .shards import Shards
 
@@ -37,62 +36,45 @@ def check_memory_limit(limit: Any) -> int | None:
     )
 
 
-def rows_within(limit: int, job: Job, threads: int, held: int = 0) -> int:
-    """The block size that keeps a count under `limit` bytes, of which `held` are spoken for."""
-    fixed = held + _FIXED_BYTES + threads * _thread_bytes(job) + _class_bytes(job, threads)
-    least = fixed + math.ceil(2 * _FEWEST_ROWS * _row_bytes(job) / _USABLE)
+def rows_within(limit: int, reduction: Reduction, job: Job, threads: int, held: int = 0) -> int:
+    """The block size that keeps a pass under `limit` bytes, of which `held` are spoken for."""
+    a_thread = _BYTES_A_THREAD + 16 * job.sets[0].matrix.shape[1] + reduction.scratch()[1]
+    shared = reduction.nbytes(0)  # a tile has its own, and so has each thread while they are small
+    fixed = held + _FIXED_BYTES + threads * a_thread + shared + min(threads * shared, 2**24)
+    least = fixed + math.ceil(2 * _FEWEST_ROWS * _row_bytes(reduction, job) / _USABLE)
     if limit < least:
-        advice = ", or ask for fewer radii" * (job.per_point or job.by_class)
         raise ValueError(
-            f"memory_limit is {limit:,} bytes, and this count needs at least "
-            f"{math.ceil(least / 1e6):,} MB; raise the limit{advice}"
+            f"memory_limit is {limit:,} bytes, and this pass needs at least "
+            f"{math.ceil(least / 1e6):,} MB; raise the limit, or ask for a smaller result"
         )
-    return _block_rows(job, limit - fixed)
+    return rows_near(limit - fixed, reduction, job)
 
 
-def rows_near(budget: int, job: Job) -> int:
-    """The block size for a budget that we chose ourselves, and so never refuse."""
-    return max(_FEWEST_ROWS, _block_rows(job, budget))
+def rows_near(budget: int, reduction: Reduction, job: Job) -> int:
+    """The block size for a budget, which is never refused."""
+    fitting = int(budget * _USABLE / _row_bytes(reduction, job))
+    sizes = [len(rows.codes) for rows in job.sets]
+    return max(_FEWEST_ROWS, max(sizes) if sum(sizes) <= fitting else fitting // 2)  # two a tile
 
 
-def rows_unasked(job: Job) -> int | None:
+def rows_unasked(reduction: Reduction, job: Job) -> int | None:
     """The block size without a limit; None where the core can take the rows as they are."""
     matrices = [rows.matrix for rows in job.sets]
     dtype, roomy = core_dtype(*matrices), memory_ceiling() // 2
-    size = sum(matrix.size for matrix in matrices)
-    whole = sum(map(len, matrices)) * _row_bytes(job._replace(per_point=False))
-    converting = 4 * size + _CONVERSION_ALLOWANCE
+    whole = sum(map(len, matrices)) * _input_bytes(job)
+    converting = 4 * sum(matrix.size for matrix in matrices) + _CONVERSION_ALLOWANCE
     if not any(isinstance(matrix, Shards) for matrix in matrices):
         in_place = all(is_readable(matrix, dtype) for matrix in matrices)
         if whole <= (roomy if in_place else min(converting, roomy)):
             return None
-    return rows_near(min(converting, roomy // 2), job)
+    return rows_near(min(converting, roomy // 2), reduction, job)
 
 
-def result_bytes(job: Job) -> int:
-    points = 24 * len(job.first.codes) * len(job.radii) * job.per_point
-    return points + 8 * job.n_classes**2 * len(job.radii) * job.by_class
-
-
-def _block_rows(job: Job, spare: int) -> int:
-    fitting = int(spare * _USABLE / _row_bytes(job))
-    sizes = [len(rows.codes) for rows in job.sets]
-    return max(sizes) if sum(sizes) <= fitting else fitting // 2  # a tile reads two blocks
-
-
-def _row_bytes(job: Job) -> int:
-    """A row as the core reads it, its copy in int16, and the counts around it."""
+def _input_bytes(job: Job) -> int:
+    """A row as the core reads it, and its copy in int16."""
     matrices = [rows.matrix for rows in job.sets]
-    values = max(matrix.shape[1] for matrix in matrices) * (core_dtype(*matrices).itemsize + 2)
-    passes = 1 + (len(job.radii) > _core.MOST_RADII)
-    return values + _BYTES_A_ROW + 24 * (len(job.radii) + 1) * passes * job.per_point
+    return max(m.shape[1] for m in matrices) * (core_dtype(*matrices).itemsize + 2) + _BYTES_A_ROW
 
 
-def _thread_bytes(job: Job) -> int:
-    return _BYTES_A_THREAD + 16 * job.first.matrix.shape[1] + 256 * len(job.radii)
-
-
-def _class_bytes(job: Job, threads: int) -> int:
-    """A tile's own counts by class, and the threads' copies of them while those are small."""
-    size = result_bytes(job._replace(per_point=False))
-    return size + min(threads * size, 2**24)
+def _row_bytes(reduction: Reduction, job: Job) -> int:
+    return _input_bytes(job) + reduction.nbytes(1) - reduction.nbytes(0) + reduction.scratch()[0]

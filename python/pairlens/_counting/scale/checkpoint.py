@@ -1,12 +1,13 @@
-"""The state of a long count, on disk.
+"""The state of a long pass, on disk.
 
 Format 1 is an .npz archive of:
 
     pairlens_checkpoint   the format's version
     rows, labels          digests of the values as float64, and of the label codes
-    radii, metric, outputs
-    todo                  (T, 4) the tiles not yet counted, as top, bottom, left, right
-    counts, points, by_class   the tally of all other pairs; the last two only if asked for
+    metric, reduction     the name of each; a file without a reduction is from a count
+    todo                  (T, 4) the tiles not yet reduced, as top, bottom, left, right
+
+and, under their own names, the reduction's settings and its outputs for all other pairs.
 """
 
 import os
@@ -23,19 +24,12 @@ import numpy as np
 from ..._base.atomic import atomic_path, check_output
 from ..._base.matrix import row_blocks
 from ..._base.types import Matrix
-from ..job import Job, Tally
+from ..job import Arrays, Job, Reduction
 from .tiles import Tile
 
 FORMAT_VERSION = 1
 # Counting goes on this many times as long as the last save took, so saving costs about 2%.
 _WORK_PER_SAVE = 50
-_DIFFERENCES = {
-    "rows": "other rows",
-    "labels": "other labels",
-    "metric": "another metric",
-    "radii": "other radii",
-    "outputs": "another choice of per_point and by_class",
-}
 
 
 def digest_rows(matrix: Matrix, first_row: int) -> int:
@@ -60,54 +54,51 @@ def check_checkpoint(path: Any) -> Path | None:
 
 
 class Checkpoint:
-    def __init__(self, path: Path, job: Job, digests: Sequence[int]) -> None:
-        self._path, self._job, self._due = path, job, 0.0
+    def __init__(self, path: Path, reduction: Reduction, job: Job, digests: Sequence[int]) -> None:
+        self._path, self._names, self._due = path, list(reduction.outputs(0)), 0.0
         labels = blake2b(digest_size=16)
         for rows in job.sets:
             labels.update(np.ascontiguousarray(rows.codes, "<i4").data)
-        self._identity: dict[str, Any] = {
-            "rows": [f"{digest % 2**128:032x}" for digest in digests],
-            "labels": labels.hexdigest(),
-            "metric": job.metric,
-            "radii": job.radii,
-            "outputs": [job.per_point, job.by_class],
+        self._settings = {
+            "reduction": (reduction.name, "another purpose"),
+            "rows": ([f"{digest % 2**128:032x}" for digest in digests], "other rows"),
+            "labels": (labels.hexdigest(), "other labels"),
+            "metric": (job.metric, "another metric"),
+            **reduction.settings(),
         }
 
-    def load(self) -> tuple[Tally, list[Tile]] | None:
-        """What has been counted and what has not, or None if the file is yet to be written."""
+    def load(self) -> tuple[Arrays, list[Tile]] | None:
+        """What has been reduced and what has not, or None if the file is yet to be written."""
         if not self._path.exists():
             return None
-        stored = _read(self._path, list(self._identity))
-        for name, difference in _DIFFERENCES.items():
-            if not np.array_equal(stored[name], self._identity[name]):
+        for name, (value, difference) in self._settings.items():
+            if not np.array_equal(_read(self._path, [name])[name], value):
                 raise ValueError(
                     f"the checkpoint {self._path} is from a count with {difference}; "
                     "delete it, or choose another name"
                 )
-        names = ["counts"] + ["points"] * self._job.per_point + ["by_class"] * self._job.by_class
-        stored = _read(self._path, ["todo", *names])
-        tally = Tally(stored["counts"], stored.get("points"), stored.get("by_class"))
-        return tally, [Tile(*tile) for tile in stored["todo"].tolist()]
+        found = _read(self._path, ["todo", *self._names])
+        return found, [Tile(*tile) for tile in found.pop("todo").tolist()]
 
-    def save(self, tally: Tally, todo: list[Tile]) -> None:
+    def save(self, found: Arrays, todo: list[Tile]) -> None:
         began = time.monotonic()
-        arrays = {name: part for name, part in tally._asdict().items() if part is not None}
+        arrays: Any = {name: value for name, (value, _) in self._settings.items()} | found
         arrays["todo"] = np.array(todo, np.int64).reshape(-1, 4)
         try:
             with atomic_path(self._path) as draft, draft.open("wb") as file:
-                np.savez(file, pairlens_checkpoint=FORMAT_VERSION, **self._identity, **arrays)
+                np.savez(file, pairlens_checkpoint=FORMAT_VERSION, **arrays)
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
         finally:
             now = time.monotonic()
             self._due = now + _WORK_PER_SAVE * (now - began)
 
-    def save_if_due(self, tally: Tally, todo: list[Tile]) -> None:
+    def save_if_due(self, found: Arrays, todo: list[Tile]) -> None:
         """A failure is only a warning: the count in memory is still good."""
         if todo and time.monotonic() < self._due:
             return
         try:
-            self.save(tally, todo)
+            self.save(found, todo)
         except OSError as error:
             warnings.warn(
                 f"the checkpoint {self._path} could not be updated ({error.strerror}); "
@@ -121,7 +112,8 @@ def _read(path: Path, names: list[str]) -> dict[str, Any]:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             version = int(archive["pairlens_checkpoint"])
             if version <= FORMAT_VERSION:
-                return {name: archive[name] for name in names}
+                stored = {name: archive[name] for name in names if name in archive.files}
+                return {name: ({"reduction": "count"} | stored)[name] for name in names}
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError, NotImplementedError):
         raise ValueError(
             f"{path} is damaged, or is not a pairlens checkpoint; choose another name"

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -15,10 +15,10 @@ import numpy as np
 
 from ..._base.extras import require
 from ..._base.types import Matrix
-from ..job import Job, Rows
-from .budget import rows_near
+from ..job import Job, Reduction, Rows
+from .budget import rows_near, rows_within
 from .shards import File, Shard, Shards
-from .tiles import Subtotal, TileCounter, Todo, add_up
+from .tiles import Subtotal, TileReducer, Todo
 
 _Found = TypeVar("_Found")
 
@@ -42,34 +42,35 @@ class Cluster:
         # A block lives as long as a wave that reads it.
         self._blocks: WeakValueDictionary[tuple[str, int, int], Any] = WeakValueDictionary()
 
-    def rows_that_fit(self, job: Job) -> int:
+    def block_rows(self, reduction: Reduction, job: Job, limit: int | None) -> int:
+        # About 8 tiles a thread: enough to finish together, and no more, as each moves rows.
+        longest = max(len(rows.codes) for rows in job.sets)
+        busy = max(_FEWEST_ROWS_WORTH_A_TASK, math.ceil(longest / (4 * math.sqrt(self._threads()))))
+        if limit is not None:
+            return min(busy, rows_within(limit, reduction, job, 1))
         workers = self._client.scheduler_info()["workers"].values()
         shares = [w["memory_limit"] / w["nthreads"] for w in workers if w["memory_limit"]]
-        return rows_near(int(min([_TASK_BYTES, *(s * _SHARE_OF_A_THREAD for s in shares)])), job)
-
-    def rows_that_keep_it_busy(self, n_rows: int) -> int:
-        """About 8 tiles a thread: enough to finish together, and no more, as each moves rows."""
-        return max(_FEWEST_ROWS_WORTH_A_TASK, math.ceil(n_rows / (4 * math.sqrt(self._threads()))))
+        budget = min([_TASK_BYTES, *(share * _SHARE_OF_A_THREAD for share in shares)])
+        return min(busy, rows_near(int(budget), reduction, job))
 
     def as_default(self) -> Any:
         """A context in which rows picked from a Dask array are fetched through this client."""
         return require("dask", "dask").config.set(scheduler=self._client)
 
     def map(self, function: Callable[[Rows], _Found], blocks: Iterator[Rows]) -> Iterator[_Found]:
-        for found in self._in_waves(((function, [block]) for block in blocks), _concatenated):
-            yield from found
+        tasks = ((lambda rows: [function(rows)], [block]) for block in blocks)
+        return chain.from_iterable(self._in_waves(tasks, lambda *lists: list(chain(*lists))))
 
-    def count(self, counter: TileCounter, todo: Todo) -> Iterator[Subtotal]:
-        tasks = ((partial(counter, tile), todo.rows_of(tile)) for tile in iter(todo.take, None))
-        for (subtotal,) in self._in_waves(tasks, _added):
-            yield subtotal
+    def reduce(self, reducer: TileReducer, todo: Todo) -> Iterator[Subtotal]:
+        tasks = ((partial(reducer.reduce, t), todo.rows_of(t)) for t in iter(todo.take, None))
+        return self._in_waves(tasks, reducer.merge)
 
     def _threads(self) -> int:
         return max(1, sum(self._client.nthreads().values()))
 
     def _in_waves(
         self, tasks: Iterator[tuple[Callable[..., Any], list[Rows]]], merge: Callable[..., Any]
-    ) -> Iterator[list[Any]]:
+    ) -> Iterator[Any]:
         waves: deque[tuple[Any, list[Any]]] = deque()
         try:
             while True:
@@ -134,13 +135,5 @@ def _joined_block(dtype: np.dtype[Any], *pieces: Matrix) -> Matrix:
     return np.concatenate(pieces, out=np.empty((sum(map(len, pieces)), pieces[0].shape[1]), dtype))
 
 
-def _tile(function: Callable[..., _Found], sets: Sequence[Rows], *matrices: Any) -> list[_Found]:
-    return [function(*(rows._replace(matrix=m) for rows, m in zip(sets, matrices, strict=True)))]
-
-
-def _concatenated(*lists: list[_Found]) -> list[_Found]:
-    return [found for part in lists for found in part]
-
-
-def _added(*lists: list[Subtotal]) -> list[Subtotal]:
-    return [add_up(*_concatenated(*lists))]
+def _tile(function: Callable[..., _Found], sets: Sequence[Rows], *matrices: Any) -> _Found:
+    return function(*(rows._replace(matrix=m) for rows, m in zip(sets, matrices, strict=True)))

@@ -1,16 +1,13 @@
-"""Split the pairs into tiles, count a tile, and add the counts."""
+"""Split the pairs into tiles, reduce a tile, and merge the results."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._base.types import Progress
-from ..job import Counts, Job, Rows, Tally
+from ..job import Arrays, Job, Output, Reduction, Report, Rows
 from ..native import core_dtype
-
-Backend = Callable[[Job, int | None, Progress | None], Tally]
 
 
 class Tile(NamedTuple):
@@ -33,8 +30,8 @@ class Todo:
     """
 
     def __init__(self, job: Job, block_rows: int, tiles: Iterable[Tile] | None = None) -> None:
-        self._job, self._block_rows, self._within = job, block_rows, job.second is None
-        whole = Tile(0, len(job.first.codes), 0, len(job.sets[-1].codes))
+        self._job, self._block_rows, self._within = job, block_rows, len(job.sets) == 1
+        whole = Tile(0, job.n_rows, 0, len(job.sets[-1].codes))
         self._waiting = [whole] if tiles is None else list(tiles)
         self._taken: set[Tile] = set()
 
@@ -62,7 +59,7 @@ class Todo:
 
     def rows_of(self, tile: Tile) -> list[Rows]:
         """One set for a triangle, else two."""
-        rows = self._job.first.part(tile.top, tile.bottom)
+        rows = self._job.sets[0].part(tile.top, tile.bottom)
         if self._is_triangle(tile):
             return [rows]
         return [rows, self._job.sets[-1].part(tile.left, tile.right)]
@@ -90,74 +87,59 @@ class Todo:
         return (first + last + 1) // 2 * self._block_rows if last > first else None
 
 
-@dataclass
-class Subtotal:
-    """The counts of some tiles."""
+class Subtotal(NamedTuple):
+    """The outputs of some tiles."""
 
     tiles: list[Tile]
-    counts: Counts
-    points: dict[tuple[int, int], Counts]  # for each range of rows that the tiles touch
-    by_class: Counts | None
+    # By name and, for an output with a row axis, by the range of rows.
+    parts: dict[tuple[str, int, int], NDArray[Any]]
 
-    def add_to(self, tally: Tally) -> None:
-        tally.counts[...] += self.counts
-        if tally.by_class is not None and self.by_class is not None:
-            tally.by_class[...] += self.by_class
-        if tally.points is not None:
-            for (start, stop), points in self.points.items():
-                tally.points[:, start:stop] += points
-
-
-def add_up(*parts: Subtotal) -> Subtotal:
-    """Changes none of the parts: a cluster may need them again."""
-    points: dict[tuple[int, int], Counts] = {}
-    for part in parts:
-        for rows, counts in part.points.items():
-            points[rows] = points[rows] + counts if rows in points else counts
-    by_class = [part.by_class for part in parts if part.by_class is not None]
-    return Subtotal(
-        [tile for part in parts for tile in part.tiles],
-        sum((part.counts for part in parts[1:]), parts[0].counts),
-        points,
-        sum(by_class[1:], by_class[0]) if by_class else None,
-    )
+    def merge_into(self, whole: Arrays, outputs: dict[str, Output]) -> None:
+        for (name, start, stop), part in self.parts.items():
+            output = outputs[name]
+            if output.row_axis is None:
+                whole[name] = output.merge(whole[name], part)
+            else:
+                rows = (slice(None),) * output.row_axis + (slice(start, stop),)
+                whole[name][rows] = output.merge(whole[name][rows], part)
 
 
-class TileCounter:
+class TileReducer(NamedTuple):
     """All of a job but its rows, so that it is cheap to send to a worker."""
 
-    def __init__(self, job: Job, backend: Backend, threads: int | None) -> None:
-        self._asked = job._replace(first=None, second=None)  # type: ignore[arg-type]
-        self._within = job.second is None
-        self._backend, self._threads = backend, threads
+    reduction: Reduction
+    metric: str
+    within: bool
+    threads: int | None
 
-    def __call__(self, tile: Tile, *sets: Rows, progress: Progress | None = None) -> Subtotal:
+    def reduce(self, tile: Tile, *sets: Rows, report: Report | None = None) -> Subtotal:
         dtype = core_dtype(*(rows.matrix for rows in sets))
-        first, *others = (rows._replace(matrix=np.asarray(rows.matrix, dtype)) for rows in sets)
-        job = self._asked._replace(first=first, second=others[0] if others else None)
-        # Above the diagonal a tile also stands for its mirror image. The core counts around the
+        job = Job(sets, self.metric).with_matrices(lambda rows: np.asarray(rows.matrix, dtype))
+        outputs = self.reduction.outputs(0)
+        around = [name for name, output in outputs.items() if output.row_axis is not None]
+        # Above the diagonal a tile also stands for its mirror image. A reduction looks around the
         # rows of the first set only, so the other rows need a second pass.
-        mirrored = self._within and bool(others)
-        passes = 2 if mirrored and job.per_point else 1
-
-        def count(job: Job, passes_done: int) -> Tally:
-            def report(done: int, total: int) -> None:
-                if progress:
-                    progress((passes_done * total + done) // passes, total)
-
-            return self._backend(job, self._threads, report)
-
-        counts, around_first, by_class = count(job, 0)
-        points = {} if around_first is None else {(tile.top, tile.bottom): around_first}
+        mirrored = self.within and len(sets) == 2
+        passes = 2 if mirrored and around else 1
+        parts = {}
+        found = self.reduction.run(job, self.threads, job.pass_of(report, 0, passes))
+        for name, part in found.items():
+            if mirrored and (mirror := outputs[name].mirror):
+                mirror(part)
+            parts[(name, tile.top, tile.bottom) if name in around else (name, 0, 0)] = part
         if passes == 2:
-            swapped = job._replace(first=others[0], second=first, by_class=False)
-            points[tile.left, tile.right] = count(swapped, 1).points  # type: ignore[assignment]
-        if mirrored and by_class is not None:
-            _make_symmetric(by_class)
-        return Subtotal([tile], counts, points, by_class)
+            swapped, report = Job(job.sets[::-1], self.metric), job.pass_of(report, 1, 2)
+            found = self.reduction.around_rows().run(swapped, self.threads, report)
+            parts.update({(name, tile.left, tile.right): found[name] for name in around})
+        return Subtotal([tile], parts)
 
-
-def _make_symmetric(by_class: Counts) -> None:
-    for a in range(len(by_class)):  # a row at a time, since the whole may be large
-        by_class[a, a + 1 :] += by_class[a + 1 :, a]
-        by_class[a + 1 :, a] = by_class[a, a + 1 :]
+    def merge(self, *subtotals: Subtotal) -> Subtotal:
+        """Changes none of them: a cluster may need them again."""
+        outputs, merged = self.reduction.outputs(0), Subtotal([], {})
+        for tiles, parts in subtotals:
+            merged.tiles.extend(tiles)
+            for key, part in parts.items():
+                held = merged.parts.get(key)
+                merge = outputs[key[0]].merge
+                merged.parts[key] = part if held is None else merge(held.copy(), part)
+        return merged

@@ -1,0 +1,1 @@
+"""One reduction a file: its outputs, and its call into the core."""
