@@ -15,6 +15,7 @@ if _TYPE_CHECKING:
     from ._counting import show_config as show_config
     from ._estimate import PairEstimate as PairEstimate
     from ._estimate import estimate_pairs as estimate_pairs
+    from ._io import Dataset as Dataset
     from ._io import read as read
     from ._profile import Profile as Profile
     from ._profile import profile as profile
@@ -29,6 +30,7 @@ if _TYPE_CHECKING:
 # answers --help without importing NumPy, and counting never imports SciPy or scikit-learn.
 _EXPORTS = {
     "BoundCorrelations": "_correlation",
+    "Dataset": "_io",
     "Neighbors": "_counting",
     "PairCounts": "_counting",
     "PairEstimate": "_estimate",

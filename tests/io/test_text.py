@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -11,28 +13,17 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import pairlens as pl
-from pairlens._io import delimited
+from pairlens._io import records
 
 CLEAN = "id,label,e0,e1\n7,cat,0.5,-1.5\n3,café,1.25,2\n9,cat,3,4.5\n"
 ROWS = [[0.5, -1.5], [1.25, 2], [3, 4.5]]
 
 
-@pytest.fixture(scope="module", params=["small", "large"], autouse=True)
-def size(request):
-    """Every test holds for both readers: a large file goes to pyarrow first."""
+@pytest.fixture(scope="module", params=[2**22, 0], ids=["one block", "a block a row"], autouse=True)
+def block_size(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_LARGE_BYTES", 0 if request.param == "large" else 2**30)
-        yield request.param
-
-
-def test_only_a_large_table_skips_the_slow_reader(size, write, monkeypatch):
-    passes = []
-    rows = delimited.Delimited._rows
-    monkeypatch.setattr(
-        delimited.Delimited, "_rows", lambda *args, **kw: passes.append(1) or rows(*args, **kw)
-    )
-    assert pl.read(write("a.csv", CLEAN.replace("cat", '"c,at"'))).matrix.tolist() == ROWS
-    assert len(passes) == {"small": 1, "large": 0}[size]
+        patch.setattr(records, "_BLOCK_BYTES", request.param)
+        yield
 
 
 @pytest.mark.parametrize(
@@ -44,6 +35,8 @@ def test_only_a_large_table_skips_the_slow_reader(size, write, monkeypatch):
         CLEAN.replace("\n", "\n  \n"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.rstrip(),
+        CLEAN.replace("2\n", "2,,\n"),
+        re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN).replace(",", "\t").replace('5"\n', '5"\t\n'),
         CLEAN + ",,,\n,,,\n",
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", ";").replace(".", ","),
@@ -90,6 +83,9 @@ def test_what_a_csv_writer_wrote_reads_back_exactly(tmp_path_factory, matrix, la
         ("a.csv", CLEAN.replace("1.25,", ""), "line 3 has 3 cells, but line 1 has 4"),
         ("a.csv", CLEAN.replace("café", '"café'), "line 3 has a quote that is not closed"),
         ("a.csv", CLEAN.replace("cat", '"cat'), "line 2 has a quote that is not closed"),
+        ("a.csv", CLEAN.replace("cat", '"c\nt"').replace("3,4", "x,4"), "line 5, column 'e0'"),
+        ("a.csv", "a,b\n" + "0.5,1.5\n" * 250 + "\n0.5\n", "line 253 has 1 cells"),
+        ("a.csv", b"a,b,note\n" + b"0.5,1.5,x\n" * 250 + b"0.5,1.5,\xe9", "not UTF-8"),
         ("a.csv", CLEAN.replace("e1", "e0"), "2 columns are named 'e0'"),
         ("a.csv", CLEAN + "Total,,4.75,5\n", "line 5 is a row of totals"),
         ("a.csv", "Export,,,\n" + CLEAN, "remove any title"),
@@ -112,6 +108,32 @@ def test_what_a_csv_writer_wrote_reads_back_exactly(tmp_path_factory, matrix, la
 def test_a_fault_is_named_with_its_file_and_place(name, text, cause, write):
     with pytest.raises(ValueError, match=f"^{name}.*{cause}"):
         pl.read(write(name, text))
+
+
+@given(
+    st.lists(
+        st.from_regex(
+            r" ?[-+]?[0-9]{0,25}\.[0-9]{1,30}([eE][-+]?[0-2]?[0-7]{1,2})? ?", fullmatch=True
+        ),
+        min_size=2,
+    )
+)
+def test_a_number_is_the_one_that_float_reads(tmp_path_factory, cells):
+    path = tmp_path_factory.mktemp("csv") / "a.csv"
+    path.write_text("e0,e1\n" + "".join(f"{cell},0.5\n" for cell in cells))
+    assert pl.read(path).matrix[:, 0].tobytes() == np.array(list(map(float, cells))).tobytes()
+
+
+def test_ids_and_labels_stay_as_written(write):
+    data = pl.read(write("a.csv", "id,label,e0,e1\n007,007,0.5,1.5\nNA,7,2.5,3.5\n"))
+    assert isinstance(data, pl.Dataset)
+    assert (data.ids.tolist(), data.labels.tolist()) == (["007", "NA"], ["007", "7"])
+
+
+def test_arrays_are_read_without_pyarrow(write):
+    np.save("a.npy", ROWS)
+    code = "import sys, pairlens; pairlens.read('a.npy'); print('pyarrow' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 
 
 def table(**columns):

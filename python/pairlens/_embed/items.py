@@ -15,9 +15,9 @@ from .._io import names as roles
 from .._io.arrays import Arrays, Stored
 from .._io.cells import Kind, is_blank
 from .._io.columns import only
-from .._io.encoder import Encoder, place_labels
+from .._io.label_rows import place_labels
 from .._io.labels import clean_labels, read_column
-from .._io.matching import Key, find_keys
+from .._io.matching import Encoder, Key, find_keys
 from .._io.reading import Entry, Reading
 from .._io.source import Array, InputError, Source, blaming, listing, warn
 

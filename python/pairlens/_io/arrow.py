@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
 
-from .._base.extras import require
 from .cells import SAMPLE_ROWS, Field, Kind, describe, objects, stack_numbers, stack_vectors
 from .source import Array, Source, listing
 
@@ -17,7 +18,6 @@ _BATCH_ROWS = 2048
 class ArrowTable(Source):
     def __init__(self, path: Path, shards: Sequence[Path] = ()):
         self.path = path
-        self._pa = require("pyarrow", "io")
         self._shards = [self._open(shard) for shard in shards or [path]]
         self._rows = sum(getattr(shard, "metadata", shard).num_rows for shard in self._shards)
         if not self._rows:
@@ -39,19 +39,17 @@ class ArrowTable(Source):
         with path.open("rb") as file:
             magic = file.read(4)
         if magic == b"PAR1" or path.suffix.lower() == ".parquet":
-            parquet = require("pyarrow.parquet", "io")
             return parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False)
-        ipc = self._pa.ipc
-        open_ipc = ipc.open_file if magic == b"ARRO" else ipc.open_stream
-        return open_ipc(self._pa.memory_map(str(path))).read_all()
+        open_ipc = pa.ipc.open_file if magic == b"ARRO" else pa.ipc.open_stream
+        return open_ipc(pa.memory_map(str(path))).read_all()
 
     def _batches(self, columns: list[str] | None = None) -> Iterator[Any]:
         for shard in self._shards:
-            if isinstance(shard, self._pa.Table):
+            if isinstance(shard, pa.Table):
                 batches = (shard if columns is None else shard.select(columns)).to_batches()
             else:
                 batches = shard.iter_batches(_BATCH_ROWS, columns=columns)
-            yield from (self._pa.Table.from_batches([batch]) for batch in batches if len(batch))
+            yield from (pa.Table.from_batches([batch]) for batch in batches if len(batch))
 
     def _columns(self, names: list[str]) -> Iterator[list[Any]]:
         for batch in self._batches(list(dict.fromkeys(self._roots[name] for name in names))):
@@ -60,17 +58,13 @@ class ArrowTable(Source):
 
     def _array(self, column: Any) -> Any:
         array = column.chunk(0)
-        return array.storage if isinstance(array, self._pa.ExtensionArray) else array
+        return array.storage if isinstance(array, pa.ExtensionArray) else array
 
     def _is_list(self, kind: Any) -> bool:
-        types = self._pa.types
-        return bool(types.is_list(kind) or types.is_large_list(kind)) or types.is_fixed_size_list(
-            kind
-        )
+        return type(kind) in (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 
     def _is_number(self, kind: Any) -> bool:
-        types = self._pa.types
-        return types.is_floating(kind) or types.is_integer(kind) or types.is_boolean(kind)
+        return pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
 
     def _describe(self, array: Any) -> Field:
         kind = array.type
@@ -78,7 +72,7 @@ class ArrowTable(Source):
             while self._is_list(kind):
                 kind = kind.value_type
             return Field(Kind.VECTOR if self._is_number(kind) else Kind.OTHER)
-        if self._pa.types.is_decimal(kind):
+        if pa.types.is_decimal(kind):
             return describe(array.cast("float64").to_pylist())
         if self._is_number(kind):
             return describe(array.to_numpy(zero_copy_only=False).tolist())
@@ -126,7 +120,7 @@ class ArrowTable(Source):
 
         numbers, widths = arrays[0], []
         while self._is_list(numbers.type) and not numbers.null_count:
-            widths.append(np.unique(require("pyarrow.compute", "io").list_value_length(numbers)))
+            widths.append(np.unique(numbers.value_lengths()))
             numbers = numbers.flatten()
         is_regular = all(len(width) == 1 and width[0] for width in widths)
         is_flat = sum(width.max(initial=0) > 1 for width in widths) <= 1

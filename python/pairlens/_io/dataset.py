@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .encoder import place_labels, short_names
+from .formats import stem_of
+from .label_rows import place_labels
 from .labels import clean_labels
+from .matching import Encoder
 from .reading import Name, Reading
 from .source import Array, InputError, listing, warn
 
@@ -123,6 +125,23 @@ def read_dataset(
     if labeling is not None:
         values = place_labels(*labeling, first, matched, id_column)
         y = clean_labels(labeling[0].path, values, unlabeled)
-    named = dict(zip(short_names(matched), matched, strict=True))
+    named = dict(zip(_short_names(matched), matched, strict=True))
     dataset = Dataset({name: encoder.matrix for name, encoder in named.items()}, y, first.ids())
     return dataset, {name: encoder.origin for name, encoder in named.items()}
+
+
+def _short_names(encoders: list[Encoder]) -> list[str]:
+    """Each encoder's shortest name that tells it from the rest."""
+
+    def choices(encoder: Encoder, number: int) -> list[str]:
+        path, part = encoder.source.path, f":{encoder.part}" if encoder.part else ""
+        stem = stem_of(path)
+        paths = (stem, f"{path.parent.name}/{stem}", path.name, str(path))
+        return [*(f"{text}{part}" for text in paths), f"{path}{part} ({number})"]
+
+    options = [choices(encoder, number) for number, encoder in enumerate(encoders, 1)]
+    counts = [Counter(level) for level in zip(*options, strict=True)]
+    return [
+        next(name for name, count in zip(names, counts, strict=True) if count[name] == 1)
+        for names in options
+    ]

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from . import arrays, arrow, hdf5
+from . import arrays, hdf5
 from . import names as roles
 from .cells import Kind
-from .delimited import Delimited
 from .jsonl import JsonRecords
 from .source import InputError, Source, blaming, listing
 
@@ -19,10 +18,10 @@ _BINARY: dict[str, Callable[[Path], Source]] = {
     ".npz": arrays.read_npz,
     ".safetensors": arrays.read_safetensors,
     **dict.fromkeys((".pt", ".pth"), arrays.read_torch),
-    **dict.fromkeys((".parquet", ".pq", ".arrow", ".feather"), arrow.ArrowTable),
     **dict.fromkeys((".h5", ".hdf5", ".h5ad"), hdf5.read_hdf5),
     **dict.fromkeys((".fvecs", ".ivecs", ".bvecs"), arrays.read_vecs),
 }
+_ARROW = (".parquet", ".pq", ".arrow", ".feather")
 _DELIMITED = (".csv", ".tsv", ".txt")
 _JSON = (".jsonl", ".ndjson", ".json")
 _REFUSED = {
@@ -32,7 +31,7 @@ _REFUSED = {
     ),
     **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV UTF-8"),
 }
-SUFFIXES = (*_BINARY, *_DELIMITED, *_JSON)
+SUFFIXES = (*_BINARY, *_ARROW, *_DELIMITED, *_JSON)
 
 MANIFEST = "pairlens.json"  # Marks a folder that `pairlens embed` wrote.
 _METADATA = ("metadata", "meta")  # The labels of TensorBoard's projector.
@@ -69,8 +68,11 @@ def stem_of(path: Path) -> str:
 
 
 def open_source(path: Path, hint: str | None = None) -> Source:
+    """The readers that use pyarrow are imported late: it costs 0.1 s and 30 MB."""
     with blaming(path):
         if path.is_dir():
+            from . import arrow
+
             if _is_saved_dataset(path):
                 return arrow.read_saved_dataset(path)
             if shards := _shards(path):
@@ -88,11 +90,17 @@ def open_source(path: Path, hint: str | None = None) -> Source:
         if not path.stat().st_size:
             raise ValueError("it is empty")
         if suffix in _DELIMITED:
+            from .delimited import Delimited
+
             return Delimited(path, suffix, hint)
         if suffix in _JSON:
             return JsonRecords(path, suffix)
         if path.suffix.lower() == ".gz":
             raise ValueError("unpack it with gunzip first")
+        if suffix in _ARROW:
+            from .arrow import ArrowTable
+
+            return ArrowTable(path)
         return _BINARY[suffix](path)
 
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from . import names as roles
 from .cells import SAMPLE_ROWS, Kind, describe, objects, stack_numbers, stack_vectors
-from .layout import open_text
-from .source import Array, Source, listing, warn
+from .source import Array, Source, listing, open_text, warn
 
 
 class JsonRecords(Source):

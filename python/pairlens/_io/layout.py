@@ -1,65 +1,51 @@
 """How a table in text is laid out: its separator, its quotes and its header."""
 
-import csv
-import gzip
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
 
 from . import names as roles
 from .cells import Field, Kind, kind_of
-from .source import listing, warn
-
-_NUMBERS = (Kind.FRACTION, Kind.WHOLE)
-
-
-def open_text(path: Path) -> IO[str]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
+from .records import TextTable, map_blocks
+from .source import listing, open_text, warn
 
 
-def has_decimal_comma(rows: list[list[str]]) -> bool:
-    """As spreadsheets write numbers wherever they separate cells with semicolons."""
-    return any(re.fullmatch(r"\s*-?\d+,\d+([eE].*)?", cell) for row in rows[:20] for cell in row)
-
-
-def dialect(path: Path, suffix: str) -> dict[str, Any]:
-    """The separator that most of the first lines hold; or none, where each line is one value."""
+def text_table(path: Path, suffix: str) -> TextTable:
+    """The separator is one that most of the first lines hold; else each line is one value."""
     with open_text(path) as file:
         head = "".join(islice(filter(str.strip, file), 50))
     # Without the quoted cells; a quote within a cell, as in 5" disk, opens nothing.
-    unquoted = re.sub(r'(?<![^\t;, \r\n])"[^"]*(""[^"]*)*("|$)', "_", head)
+    unquoted = re.sub(r'"(?<![^\t;, \r\n]")[^"]*(""[^"]*)*("|$)', "_", head)
     lines = re.split(r"[\r\n]+", unquoted.strip("\r\n"))
-    for delimiter in "\t;, ":
-        cells = lines[0].split(None if delimiter == " " else delimiter)
-        if 2 * sum(delimiter in line.strip(" ") for line in lines) < len(lines):
+    for mark in "\t;, ":
+        cells = lines[0].split(None if mark == " " else mark)
+        if 2 * sum(mark in line.strip(" ") for line in lines) < len(lines):
             continue
-        if delimiter == "\t":
-            if len(cells) > 1 or suffix == ".tsv":
-                return {"delimiter": delimiter, "quoting": _tab_quoting(path)}
-            continue
+        if mark == "\t" and (len(cells) > 1 or suffix == ".tsv"):
+            return _tab_table(path)
         # A label or a text may hold these, so it takes numbers or a header to make a table.
-        is_numbers = sum(kind_of(cell) in _NUMBERS for cell in cells) > max(1, len(cells) / 2)
+        numbers = sum(kind_of(cell) in (Kind.FRACTION, Kind.WHOLE) for cell in cells)
         is_named = any(roles.is_plain_id(cell) or roles.is_plain_label(cell) for cell in cells)
-        is_table = delimiter != " " and (is_named or suffix == ".csv")
-        if len(cells) > 1 and (is_numbers or is_table) and not lines[0].startswith(("[", "{")):
-            return {"delimiter": delimiter, "skipinitialspace": f"{delimiter} " in lines[0]}
-    return {"delimiter": ","} if suffix == ".csv" else {}
+        is_table = numbers > max(1, len(cells) / 2) or (
+            mark != " " and (is_named or suffix == ".csv")
+        )
+        if len(cells) > 1 and is_table and not lines[0].startswith(("[", "{")):
+            return TextTable(path, mark, mark != " ", is_padded=f"{mark} " in lines[0])
+    return TextTable(path, ",", has_quotes=True) if suffix == ".csv" else TextTable(path)
 
 
-def _tab_quoting(path: Path) -> int:
+def _tab_table(path: Path) -> TextTable:
     """pandas and Excel quote TSV as they do CSV. Most other writers leave quotes as they are."""
-    with open_text(path) as file:
-        if not any('"' in line for line in file):
-            return csv.QUOTE_NONE
-        file.seek(0)
-        try:
-            widths = set(map(len, csv.reader(file, delimiter="\t", strict=True)))
-        except csv.Error:
-            return csv.QUOTE_NONE
-    return csv.QUOTE_MINIMAL if len(widths - {0, 1}) == 1 else csv.QUOTE_NONE
+    table = TextTable(path, "\t", has_quotes=True)
+    with suppress(ValueError):
+        # The first record, and those whose width depends on how quotes are read.
+        records = (record for record in table.records() if record[1].strip())
+        doubtful = (record for i, record in enumerate(records) if not i or b'"' in record[1])
+        list(map_blocks(lambda block: len(table.parse(block, {})), doubtful))
+        return TextTable(path, "\t", has_quotes=True)
+    return TextTable(path, "\t")
 
 
 def is_header(path: Path, first: list[str], below: list[Field]) -> bool:

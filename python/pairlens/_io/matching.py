@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import names as roles
-from .cells import Kind
+from .cells import Kind, objects
 from .columns import is_distinct
 from .labels import canonical, read_column
-from .source import InputError, Source, blaming, listing, warn
+from .source import Array, InputError, Source, blaming, listing, warn
 
 Order = NDArray[np.intp]
 
@@ -55,6 +55,38 @@ class Key:
             if self.rows[value] != row:
                 places = " and ".join(map(self.source.place, (row, self.rows[value])))
                 raise InputError(f"{self.source.path}: {places} have the same id, {value!r:.60}")
+
+
+@dataclass
+class Encoder:
+    source: Source
+    matrix: Array
+    keys: list[Key]
+    part: str | None = None  # Its name within the file, if the user chose it.
+    origin: int = 0
+    order: Order | None = None
+
+    def ids(self) -> Array | None:
+        """The ids to show the user, from a column whose name says that it holds them."""
+        for key in self.keys:
+            if key.is_firm or roles.is_id(key.name) or (key.is_text and roles.is_index(key.name)):
+                return objects(key.ids)
+        return None
+
+    def in_order(self, values: list[object]) -> list[object]:
+        """A column of its own file, in the order of the matched matrix."""
+        return values if self.order is None else [values[row] for row in self.order]
+
+    def match(self, first: "Encoder") -> None:
+        if self.source is not first.source and (keys := shared_key(first.keys, self.keys)):
+            self.order = order_of_encoder(*keys)
+        if len(self.matrix) != len(first.matrix):
+            raise InputError(
+                f"{self.source.path} has {len(self.matrix):,} rows, but {first.source.path} has "
+                f"{len(first.matrix):,}; every encoder must have the same rows"
+            )
+        if self.order is not None:
+            self.matrix = self.matrix[self.order]
 
 
 def find_keys(source: Source, id_column: str | None, used: Collection[str]) -> list[Key]:

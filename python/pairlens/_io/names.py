@@ -1,6 +1,7 @@
 """What the name of a column, array or file says about its role."""
 
 import re
+from functools import lru_cache
 
 _LABEL = re.compile(
     r"(.*_)?(labels?|class(es)?|categor(y|ies)|targets?|clusters?)(_(ids?|idx|index|names?|text))?"
@@ -12,6 +13,7 @@ _TEXT = re.compile(r"(.*_)?(texts?|sentences?|content|documents?|body)")
 _NUMBERED = re.compile(r"(?<![^\W\d_])\d+([_x]\d+)+$|\d+$")
 
 
+@lru_cache(2**13)
 def _words(name: str) -> str:
     """'obs/cellType ID' -> 'cell_type_id'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.rpartition("/")[2])

@@ -7,14 +7,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
+from .._base.matrix import as_matrix, row_blocks
 from . import formats
 from . import names as roles
 from .cells import Kind
 from .columns import NoEmbeddings, embedding_fields, label_field
-from .encoder import Encoder, read_matrix
 from .formats import Address
-from .matching import Key, find_keys
-from .source import InputError, Source, blaming, listing
+from .matching import Encoder, Key, find_keys
+from .source import Array, InputError, Source, blaming, listing
 
 Name = str | os.PathLike[str]
 
@@ -151,7 +153,7 @@ class Reading:
                 listed = self.open(entry.ids)
                 keys = [Key(listed, list(listed.fields)[-1], True)]
             for names in groups:
-                matrix = read_matrix(source, names)
+                matrix = _finite_matrix(source, names)
                 part = entry.address.name and (names[0] if len(names) == 1 else entry.address.name)
                 part = None if part == "*" else part
                 if keys and keys[0].is_firm and len(keys[0].ids) != len(matrix):
@@ -161,3 +163,24 @@ class Reading:
                     )
                 encoders.append(Encoder(source, matrix, keys, part, entry.origin))
         return encoders
+
+
+def _finite_matrix(source: Source, names: list[str]) -> Array:
+    matrix = source.matrix(names)
+    if matrix.ndim > 2 and sum(size != 1 for size in matrix.shape[1:]) <= 1:
+        matrix = matrix.reshape(len(matrix), -1)  # As pooling leaves it: (rows, width, 1, 1).
+    try:
+        matrix = as_matrix(matrix, repr(names[0]) if len(source.fields) > 1 else "the array")
+    except TypeError as error:
+        raise ValueError(error) from None
+    if not len(matrix):
+        raise ValueError("it has no rows")
+    for start, block in row_blocks(matrix) if matrix.dtype.kind == "f" else ():
+        if not (finite := np.isfinite(block)).all():
+            row, column = np.argwhere(~finite)[0]
+            value = "NaN" if np.isnan(block[row, column]) else "infinite"
+            where = f"column {names[column]!r}" if len(names) > 1 else f"dimension {column}"
+            raise ValueError(
+                f"{source.place(start + row)}, {where} is {value}; drop or fill that row"
+            )
+    return matrix

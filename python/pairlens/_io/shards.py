@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from .._counting.scale import as_source
 from . import formats
 from .columns import label_field
-from .encoder import Encoder, place_labels
+from .label_rows import place_labels
 from .labels import clean_labels
+from .matching import Encoder
 from .source import Array, InputError, warn
 
 

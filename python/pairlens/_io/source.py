@@ -1,11 +1,13 @@
 """What every reader gives: named fields, whose rows are read on demand."""
 
+import gzip
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from numpy.typing import NDArray
 
@@ -53,6 +55,14 @@ class Source(ABC):
         if (found := self.find(name)) is None:
             raise InputError(f"{self.path} has no {name!r}; it has {listing(self.fields)}")
         return found
+
+
+def open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", 2**20)
+
+
+def open_text(path: Path) -> IO[str]:
+    return TextIOWrapper(open_bytes(path), "utf-8-sig", newline="")
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -1,70 +1,11 @@
-"""One encoder's matrix, lined up with another's and with the labels."""
-
-from collections import Counter
-from dataclasses import dataclass
+"""Which row each label belongs to."""
 
 import numpy as np
 
-from .._base.matrix import as_matrix, row_blocks
-from . import formats
 from . import names as roles
-from .cells import objects
 from .labels import canonical, fit_lines, read_column
-from .matching import Key, Order, find_keys, labels_by_id, order_of_encoder, shared_key
-from .source import Array, InputError, Source, blaming, warn
-
-
-@dataclass
-class Encoder:
-    source: Source
-    matrix: Array
-    keys: list[Key]
-    part: str | None = None  # Its name within the file, if the user chose it.
-    origin: int = 0
-    order: Order | None = None
-
-    def ids(self) -> Array | None:
-        """The ids to show the user, from a column whose name says that it holds them."""
-        for key in self.keys:
-            if key.is_firm or roles.is_id(key.name) or (key.is_text and roles.is_index(key.name)):
-                return objects(key.ids)
-        return None
-
-    def in_order(self, values: list[object]) -> list[object]:
-        """A column of its own file, in the order of the matched matrix."""
-        return values if self.order is None else [values[row] for row in self.order]
-
-    def match(self, first: "Encoder") -> None:
-        if self.source is not first.source and (keys := shared_key(first.keys, self.keys)):
-            self.order = order_of_encoder(*keys)
-        if len(self.matrix) != len(first.matrix):
-            raise InputError(
-                f"{self.source.path} has {len(self.matrix):,} rows, but {first.source.path} has "
-                f"{len(first.matrix):,}; every encoder must have the same rows"
-            )
-        if self.order is not None:
-            self.matrix = self.matrix[self.order]
-
-
-def read_matrix(source: Source, names: list[str]) -> Array:
-    matrix = source.matrix(names)
-    if matrix.ndim > 2 and sum(size != 1 for size in matrix.shape[1:]) <= 1:
-        matrix = matrix.reshape(len(matrix), -1)  # As pooling leaves it: (rows, width, 1, 1).
-    try:
-        matrix = as_matrix(matrix, repr(names[0]) if len(source.fields) > 1 else "the array")
-    except TypeError as error:
-        raise ValueError(error) from None
-    if not len(matrix):
-        raise ValueError("it has no rows")
-    for start, block in row_blocks(matrix) if matrix.dtype.kind == "f" else ():
-        if not (finite := np.isfinite(block)).all():
-            row, column = np.argwhere(~finite)[0]
-            value = "NaN" if np.isnan(block[row, column]) else "infinite"
-            where = f"column {names[column]!r}" if len(names) > 1 else f"dimension {column}"
-            raise ValueError(
-                f"{source.place(start + row)}, {where} is {value}; drop or fill that row"
-            )
-    return matrix
+from .matching import Encoder, Key, find_keys, labels_by_id, shared_key
+from .source import InputError, Source, blaming, warn
 
 
 def place_labels(
@@ -147,20 +88,3 @@ def _is_ascending(key: Key) -> bool:
         return True
     numbers = np.array([int(value or 0) for value in key.ids])
     return bool(np.ptp(numbers) != len(numbers) - 1 or (np.diff(numbers) > 0).all())
-
-
-def short_names(encoders: list[Encoder]) -> list[str]:
-    """Each encoder's shortest name that tells it from the rest."""
-
-    def choices(encoder: Encoder, number: int) -> list[str]:
-        path, part = encoder.source.path, f":{encoder.part}" if encoder.part else ""
-        stem = formats.stem_of(path)
-        paths = (stem, f"{path.parent.name}/{stem}", path.name, str(path))
-        return [*(f"{text}{part}" for text in paths), f"{path}{part} ({number})"]
-
-    options = [choices(encoder, number) for number, encoder in enumerate(encoders, 1)]
-    counts = [Counter(level) for level in zip(*options, strict=True)]
-    return [
-        next(name for name, count in zip(names, counts, strict=True) if count[name] == 1)
-        for names in options
-    ]
