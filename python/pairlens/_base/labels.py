@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from .matrix import from_tensor
 from .types import Codes, Indices
 
+# Half-star ratings are classes; so are many values if each is common, as codes like 401.9 are.
+_MOST_FRACTIONAL_CLASSES, _FEWEST_REPEATS = 12, 3
+
 
 class Labels(NamedTuple):
     codes: NDArray[np.int32]  # each row's index into classes, or -1 for no label
@@ -176,3 +179,20 @@ def require_two_classes(labels: Labels, name: str = "y") -> None:
 def rows_by_class(codes: Codes | Indices) -> list[Indices]:
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.cumsum(np.bincount(codes + 1))[:-1])[1:]
+
+
+def refuse_measurements(labels: Labels, name: str = "y") -> None:
+    """Numbers with fractions that hardly repeat are a regression target, and not classes."""
+    if len(labels.classes) < _MOST_FRACTIONAL_CLASSES and labels.sizes.max(initial=2) > 1:
+        return
+    try:
+        values = labels.classes.astype(np.float64)  # a file's labels may be text
+    except (TypeError, ValueError):
+        return
+    fractional = np.flatnonzero(np.isfinite(values) & (np.floor(values) != values))
+    if 2 * len(fractional) > len(values) and np.median(labels.sizes) < _FEWEST_REPEATS:
+        raise ValueError(
+            f"{name} looks like a continuous target, not classes: {labels.sizes.sum():,} labels "
+            f"take {len(values):,} values, such as {values[fractional[0]]:g}; cut it into a few "
+            "ranges, as pandas.qcut does, or if these are classes, give them names"
+        )
