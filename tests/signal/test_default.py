@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
+from scipy.stats import binomtest
 
 import pairlens as pl
+from pairlens._signal import chain
 
 SECOND_GAUSSIAN = 0.2355
 
@@ -143,3 +146,42 @@ def test_the_interval_is_as_wide_as_the_estimate_varies():
     assert sum(r.interval[0] <= 0.188722 <= r.interval[1] for r in results) >= 33
     reach = np.mean([r.interval[1] - r.bits for r in results])
     assert reach < 1.5 * 1.645 * np.std([r.bits for r in results])
+
+
+@pytest.mark.parametrize("method", ["auto", "probe"])
+def test_the_gain_in_accuracy_is_that_of_the_best_rule(method):
+    _, y, old, new = gaussians(3000)
+    found = pl.signal(new, y, given=old, method=method)
+    gain, before, after = found.accuracy, ndtr(1), ndtr(2**0.5)
+    assert (gain.given, gain.joint) == pytest.approx((before, after), abs=0.015)
+    assert gain.interval[0] < 100 * (after - before) < gain.interval[1] < gain.points + 1.5
+    assert f"{gain.points:.1f} points" in found.verdict
+    assert pl.signal(new, y, given=old, method="ross").accuracy is None
+
+
+def test_the_interval_of_the_gain_in_accuracy_holds_as_often_as_it_says():
+    held = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        y = rng.random(300) < 0.35
+        low, high = pl.signal(y ^ (rng.random(300) < 0.15), y, confidence=0.9).accuracy.interval
+        held += low <= 85 - 65 <= high
+    assert binomtest(held, 60, 0.9).pvalue > 0.02
+
+
+@pytest.mark.parametrize("noise", [1e-6, 1e-2])
+def test_near_copies_do_not_make_noise_look_like_signal(noise):
+    rng = np.random.default_rng(0)
+    rows = np.tile(rng.normal(size=(150, 40)), (2, 1)) + noise * rng.normal(size=(300, 40))
+    found = pl.signal(rows, np.arange(300) % 2)
+    assert found.n_copies == 150 and found.interval[0] == 0
+
+
+def test_scoring_a_sample_of_the_rows_agrees_with_scoring_all(monkeypatch):
+    rng, y = np.random.default_rng(0), np.arange(1500) % 100
+    old, new = rng.normal(size=(2, 100, 6))[:, y] + rng.normal(size=(2, 1500, 6))
+    whole = pl.signal(new, y, old)
+    monkeypatch.setattr(chain, "_MOST_SCORES", 400 * 100)
+    part = pl.signal(new, y, old)
+    assert (whole.n_scored, part.n_scored, part.n_labeled_used) == (1500, 400, 1500)
+    assert part.interval[0] < whole.interval[0] < whole.interval[1] < part.interval[1]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .limits import MAX_CLASSES
 from .matrix import from_tensor
 from .types import Codes, Indices
 
@@ -195,4 +196,15 @@ def refuse_measurements(labels: Labels, name: str = "y") -> None:
             f"{name} looks like a continuous target, not classes: {labels.sizes.sum():,} labels "
             f"take {len(values):,} values, such as {values[fractional[0]]:g}; cut it into a few "
             "ranges, as pandas.qcut does, or if these are classes, give them names"
+        )
+
+
+def require_classes_to_learn(labels: Labels, name: str = "y") -> None:
+    """Refuse labels on which no classifier can be trained, or none in reasonable time."""
+    require_two_classes(labels, name)
+    refuse_measurements(labels, name)
+    if len(labels.classes) > MAX_CLASSES:
+        raise ValueError(
+            f"{name} has {len(labels.classes):,} classes, and the limit is {MAX_CLASSES:,}; "
+            "keep the rows of a random sample of the classes"
         )

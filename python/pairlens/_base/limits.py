@@ -9,6 +9,7 @@ MAX_ROWS = 2**31 - 2**16
 MAX_WIDTH = 2**22
 MAX_RADII = 2**20
 MAX_THREADS = 4096
+MAX_CLASSES = 20_000  # of a classifier; a count takes any number
 
 
 @cache

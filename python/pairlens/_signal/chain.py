@@ -18,16 +18,26 @@ from .._base.arguments import (
 from .._base.blas import blas_threads
 from .._base.encoders import matching_matrices, named_encoders
 from .._base.intervals import normal_reach
-from .._base.labels import check_labels, require_two_classes
+from .._base.labels import (
+    check_labels,
+    refuse_measurements,
+    require_classes_to_learn,
+    require_two_classes,
+)
 from .._base.limits import MAX_ROWS, require_memory
-from .._base.types import Progress
+from .._base.types import Mask, Progress
 from .._counting import check_device
+from .._stats.folds import FOLDS
+from .._stats.items import distinct_items
 from .blocks import Block, joint_cells
 from .estimators import METHODS, Fit, estimator, no_features
-from .results import Signal, SignalChain
-from .sample import FOLDS, Sample, without_copies, without_lone_rows
+from .results import AccuracyGain, Signal, SignalChain
+from .sample import Sample, without_lone_rows
 
 Named = list[tuple[str, Any]]
+
+# Rows × classes. Past this the default scores a sample of the rows, and its interval is wider.
+_MOST_SCORES = 2**22
 
 
 def signal(
@@ -46,7 +56,7 @@ def signal(
 ) -> Signal:
     """Estimate I(Y; new | given): what `new` says about the labels that `given` does not, in bits.
 
-    Rows are assumed to be independent draws; exact copies of a row count once. Neither the unit
+    Rows are assumed to be independent draws; copies and near-copies count once. Neither the unit
     of a column nor the width of a block matters. With wide features or few labels, the result is
     the information that simple predictors can draw from this many labels, which may be far from
     the true figure; the interval covers sampling noise and not that gap.
@@ -174,11 +184,16 @@ class _Job:
         check_method(method, METHODS)
         confidence = check_confidence(confidence)
         k, seed = whole_number(k, "k", MAX_ROWS), check_seed(seed)
+        threads = check_threads(threads)
         check_device(device)
         matrices = matching_matrices(named, check_metric(metric))
         self.n, self.method, self.confidence = len(matrices[0]), method, confidence
         labels = check_labels(y, self.n, unlabeled, stacklevel=4)
         require_two_classes(labels)
+        if method in ("auto", "probe"):
+            require_classes_to_learn(labels)
+        else:
+            refuse_measurements(labels)
 
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(labels.codes >= 0))
         self.blocks = [Block(matrix, rows, metric) for matrix in matrices]
@@ -186,21 +201,23 @@ class _Job:
         if method == "exact":
             _warn_unless_discrete(self.blocks)
         else:
-            keep = without_copies(self.blocks, codes)
+            keep = distinct_items(matrices, rows, labels.codes[rows], metric, threads)
             self.n_copies = len(rows) - len(keep)
             wanted = k + 1 if method in ("neighbors", "ross") else FOLDS
             keep = keep[without_lone_rows(codes[keep], labels, wanted)]
             if len(keep) < len(rows):
                 self.blocks = [Block(matrix, rows[keep], metric) for matrix in matrices]
                 codes = np.unique(codes[keep], return_inverse=True)[1]
-        self.sample = Sample(codes, k, seed, check_threads(threads), device)
-        if method in ("auto", "probe"):
-            n_classes = len(self.sample.sizes)
+        n_scored = len(codes)
+        if method == "auto":
+            n_scored = min(n_scored, _MOST_SCORES // (codes.max() + 1))
+        elif method == "probe":
             require_memory(
-                4 * (8 + 2 * len(named)) * len(codes) * n_classes,
-                f"scores for {len(codes):,} rows in {n_classes:,} classes",
-                "use fewer rows, or the method 'neighbors'",
+                32 * len(codes) * (codes.max() + 1),
+                f"scores for {len(codes):,} rows in {codes.max() + 1:,} classes",
+                "use fewer rows, or the method 'auto'",
             )
+        self.sample = Sample(codes, k, seed, threads, device, int(n_scored))
         self.extend = estimator(method, self.sample)
 
     def fit(self, blocks: Sequence[Block]) -> Fit:
@@ -229,10 +246,21 @@ class _Job:
             given_model=before.model,
             joint_model=after.model,
             n=self.n,
-            n_labeled=n,
+            n_labeled=len(self.sample.codes),
             n_classes=len(self.sample.sizes),
             n_copies=self.n_copies,
+            accuracy=self._gain(before.hits, after.hits),
+            n_scored=n,
         )
+
+    def _gain(self, before: Mask | None, after: Mask | None) -> AccuracyGain | None:
+        if before is None or after is None or self.method not in ("auto", "probe"):
+            return None
+        # Agresti and Min's paired interval: half a row is added to each of the four outcomes.
+        won, lost, n = np.sum(after & ~before) + 0.5, np.sum(before & ~after) + 0.5, len(after) + 2
+        reach = normal_reach(self.confidence) * np.sqrt(won + lost - (won - lost) ** 2 / n) / n
+        low, high = 100 * np.clip((won - lost) / n + np.array([-reach, reach]), -1, 1)
+        return AccuracyGain(float(before.mean()), float(after.mean()), (float(low), float(high)))
 
 
 def _warn_unless_discrete(blocks: Sequence[Block]) -> None:

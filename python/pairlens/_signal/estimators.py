@@ -5,14 +5,14 @@ Signals are differences of these losses, so every estimator obeys the chain rule
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import digamma
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-from .._base.types import Floats
+from .._base.types import Floats, Mask
 from .._counting import PairCounts, count_pairs, default_radii, nearest_neighbors
 from .blocks import Block, joint_cells, refine, side_by_side
 from .pool import PricedScores, pool, priced
@@ -30,6 +30,7 @@ class Fit:
     blocks: tuple[Block, ...]
     losses: Floats
     model: str
+    hits: Mask | None = None  # whether each row's likeliest class is its own
     pooled: PricedScores | None = None
 
     @property
@@ -41,7 +42,8 @@ Extend = Callable[[Fit, Block], Fit]
 
 
 def no_features(sample: Sample) -> Fit:
-    return Fit((), -np.log2(sample.prior[sample.codes]), "class sizes")
+    codes = sample.scored
+    return Fit((), -np.log2(sample.prior[codes]), "class sizes", codes == sample.prior.argmax())
 
 
 def estimator(method: str, sample: Sample) -> Extend:
@@ -51,6 +53,8 @@ def estimator(method: str, sample: Sample) -> Extend:
 
     def extend(fit: Fit, block: Block) -> Fit:
         blocks = (*fit.blocks, block)
+        if method == "probe":
+            return _probe(blocks, sample)
         return Fit(blocks, _LOSSES[method](blocks, sample), method)
 
     return extend
@@ -76,12 +80,15 @@ class _Pooled:
         if fit.blocks:
             candidates.append(self._pool(blocks, [c.pooled for c in candidates if c.pooled]))
         best = min(candidates, key=lambda candidate: candidate.entropy)
-        return Fit(blocks, best.losses, best.model, best.pooled)
+        return replace(best, blocks=blocks)
 
     def _pool(self, blocks: tuple[Block, ...], known: list[PricedScores]) -> Fit:
         fresh = [priced(*found) for found in predictions(blocks, self._sample)]
         pooled, losses = pool([*known, *fresh], self._sample)
-        return Fit(blocks, losses, " + ".join(sorted(pooled.sources)) or "class sizes", pooled)
+        hits = (pooled.scores + np.log(self._sample.prior)).argmax(axis=1) == self._sample.scored
+        return Fit(
+            blocks, losses, " + ".join(sorted(pooled.sources)) or "class sizes", hits, pooled
+        )
 
 
 def neighbor_losses(counts: PairCounts, k: int) -> Floats:
@@ -131,13 +138,13 @@ def _ross(blocks: Sequence[Block], sample: Sample) -> Floats:
     return no_features(sample).losses - nats / np.log(2)
 
 
-def _probe(blocks: Sequence[Block], sample: Sample) -> Floats:
+def _probe(blocks: tuple[Block, ...], sample: Sample) -> Fit:
     """Out-of-fold logistic regression, weakening its penalty for as long as that helps."""
     columns, codes = side_by_side(blocks), sample.codes
     probes = [LogisticRegression(warm_start=True, max_iter=200) for _ in sample.folds]
-    best = np.full(len(codes), np.inf)
+    best = Fit(blocks, np.full(len(codes), np.inf), "probe")
     for strength in _PROBE_STRENGTHS:
-        chances = np.empty(len(codes))
+        chances, hits = np.empty(len(codes)), np.empty(len(codes), bool)
         for probe, (training, held_out) in zip(probes, sample.folds, strict=True):
             with warnings.catch_warnings():
                 # A probe that stopped early still gives a valid held-out loss.
@@ -146,10 +153,11 @@ def _probe(blocks: Sequence[Block], sample: Sample) -> Floats:
                 probe.set_params(C=strength).fit(columns[training], codes[training])
             predicted = probe.predict_proba(columns[held_out])
             chances[held_out] = predicted[np.arange(len(held_out)), codes[held_out]]
+            hits[held_out] = predicted.argmax(axis=1) == codes[held_out]
         losses = -np.log2((len(codes) * chances + sample.prior[codes]) / (len(codes) + 1))
-        if losses.mean() >= best.mean():
+        if losses.mean() >= best.entropy:
             break
-        best = losses
+        best = Fit(blocks, losses, "probe", hits)
     return best
 
 
@@ -160,5 +168,5 @@ def _exact(blocks: Sequence[Block], sample: Sample) -> Floats:
     return np.log2(np.bincount(cells)[cells] / np.bincount(with_label)[with_label])
 
 
-_LOSSES = {"neighbors": _neighbors, "ross": _ross, "probe": _probe, "exact": _exact}
-METHODS = ("auto", *_LOSSES)
+_LOSSES = {"neighbors": _neighbors, "ross": _ross, "exact": _exact}
+METHODS = ("auto", "neighbors", "ross", "probe", "exact")

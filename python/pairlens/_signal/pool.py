@@ -21,7 +21,7 @@ from .sample import Sample
 
 # Nats of training loss that it costs to add scores of unit spread. It matters with few labels.
 _PRICE = 0.5
-_VALUES_A_FIT = 500_000
+_VALUES_A_FIT, _FEWEST_ROWS_A_FIT = 500_000, 128  # bound the time; there are under ten weights
 
 
 class PricedScores(NamedTuple):
@@ -44,14 +44,14 @@ def priced(name: str, scores: Scores) -> PricedScores:
 
 def pool(parts: Sequence[PricedScores], sample: Sample) -> tuple[PricedScores, Floats]:
     """The pooled scores, and each row's loss in bits, under weights from the other folds."""
-    n, n_classes = len(sample.codes), len(sample.sizes)
-    pooled, losses = np.zeros((n, n_classes), np.float32), -np.log2(sample.prior[sample.codes])
+    n, n_classes = sample.n_scored, len(sample.sizes)
+    pooled, losses = np.zeros((n, n_classes), np.float32), -np.log2(sample.prior[sample.scored])
     parts = [part for part in parts if part.price > 0]
     if not parts:
         return PricedScores(pooled, 0.0, frozenset()), losses
     paid = np.zeros(len(parts))
     for training, held_out in sample.folds:
-        training = training[: max(1000, _VALUES_A_FIT // n_classes)]
+        training = training[: max(_FEWEST_ROWS_A_FIT, _VALUES_A_FIT // n_classes)]
         weights, noise = _fit(_gather(parts, training), sample.codes[training], sample)
         for rows in np.array_split(held_out, 1 + len(held_out) * n_classes // _VALUES_A_FIT):
             logits = np.tensordot(weights, _gather(parts, rows), 1)

@@ -1,13 +1,14 @@
 """Simple predictors of the label, none of which sees the label of the row that it scores.
 
-Each yields arrays of shape (n, classes): evidence for each class, on the scale of a log-likelihood
-up to a factor that the pool will fit.
+Each yields arrays of shape (scored rows, classes): evidence for each class, on the scale of a
+log-likelihood up to a factor that the pool will fit.
 """
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn.tree import ExtraTreeClassifier
 
 from .._base.types import Indices
@@ -33,7 +34,7 @@ _JOINT_WIDTH = 512  # components of all blocks together
 _NEIGHBOR_WIDTH = 128  # components in which neighbours are sought
 _NARROW = 4  # columns that are multiplied by each of the other side's
 _TREE_WIDTH, _TREE_CLASSES, _TREE_ROUNDS, _TREE_ROWS = 48, 32, 20, 4000
-_BLOCK = 1024
+_BLOCK_VALUES = 2**19
 # These lie just above float32's rounding: of the scatter, and of a ratio of two distances.
 _ROUNDING, _TIE = 1e-5, 1.0001
 
@@ -77,11 +78,12 @@ def linear_discriminant(columns: Columns, sample: Sample) -> Iterator[Scores]:
     codes, sizes, (n, width) = sample.codes, sample.sizes, columns.shape
     # Label-free, or the held-out label would leak through it.
     unit = (float(np.einsum("ij,ij->", columns, columns)) or 1.0) / n
+    step = max(1, _BLOCK_VALUES // max(width, len(sizes)))
     fitted = LeaveOneOutDiscriminant(columns, codes)
     for shrinkage in _SHRINKAGES:
         distances = fitted.distances((shrinkage + _ROUNDING * n / width) * unit)
-        scores = np.empty((n, len(sizes)), np.float32)
-        for rows in np.array_split(np.arange(n), 1 + n // _BLOCK):
+        scores = np.empty((sample.n_scored, len(sizes)), np.float32)
+        for rows in np.array_split(np.arange(len(scores)), 1 + len(scores) // step):
             # A mean of few rows is noisy, and so looks far from everything: take that out.
             others = sizes - (codes[rows, None] == np.arange(len(sizes)))
             squares = distances(rows) * others / (others + 1)
@@ -95,9 +97,9 @@ def linear_discriminant(columns: Columns, sample: Sample) -> Iterator[Scores]:
 
 def neighbor_votes(columns: Columns, sample: Sample) -> Iterator[Scores]:
     """The labels of the nearest rows, the nearer ones weighing more."""
-    n = len(columns)
-    reaches = sorted({min(k, n - 1) for k in _NEIGHBORHOODS})
-    found = nearest_neighbors(columns, k=reaches[-1], threads=sample.threads).rows
+    n = sample.n_scored
+    reaches = sorted({min(k, len(columns) - 1) for k in _NEIGHBORHOODS})
+    found = nearest_neighbors(columns, k=reaches[-1], threads=sample.threads).rows[:n]
     for k in reaches:
         votes = np.zeros((n, len(sample.sizes)), np.float32)
         for rank in range(k):
@@ -107,11 +109,9 @@ def neighbor_votes(columns: Columns, sample: Sample) -> Iterator[Scores]:
 
 def cell_frequencies(cells: Indices, sample: Sample) -> Scores:
     """The labels of the other rows that equal this one."""
-    own = np.arange(len(cells)), sample.codes
-    table = np.zeros((cells.max() + 1, len(sample.sizes)), np.float32)
-    np.add.at(table, (cells, sample.codes), 1)
-    votes = table[cells]
-    votes[own] -= 1
+    table = csr_array((np.ones(len(cells), np.float32), (cells, sample.codes)))
+    votes = table[cells[: sample.n_scored]].toarray()
+    votes[np.arange(sample.n_scored), sample.scored] -= 1
     return _log_odds(votes, sample, _PRIOR_VOTES)
 
 
@@ -132,7 +132,7 @@ def tree_votes(columns: Columns, sample: Sample) -> Scores:
             tree.fit(columns[training], sample.codes[training], check_input=False)
             votes = tree.predict_proba(columns[held_out], check_input=False)
             shares[np.ix_(held_out, tree.classes_)] += votes / _TREE_ROUNDS
-    return _log_odds(shares, sample, _PRIOR_TREE_SHARE)
+    return _log_odds(shares[: sample.n_scored], sample, _PRIOR_TREE_SHARE)
 
 
 def _log_odds(votes: Scores, sample: Sample, smoothing: float) -> Scores:

@@ -28,6 +28,25 @@ def _little_left(unexplained: float, label_entropy: float) -> bool:
     return unexplained <= _USED_UP_SHARE * label_entropy
 
 
+@dataclass(frozen=True)
+class AccuracyGain:
+    """The held-out accuracy, from 0 to 1, of the predictors behind a signal."""
+
+    given: float  # with the given features, or by the commonest class if there are none
+    joint: float  # with the new features too
+    interval: tuple[float, float]  # of `points`
+
+    @property
+    def points(self) -> float:
+        """What the new features add, in percentage points."""
+        return 100 * (self.joint - self.given)
+
+    def _words(self) -> str:
+        points, low, high = (fixed(value, 1) for value in (self.points, *self.interval))
+        change = f"{percent(self.given, 1)} to {percent(self.joint, 1)}"
+        return f"Accuracy goes from {change}: {points} points ({low} to {high})."
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Signal(Result):
     """What a new block of features says about the labels beyond the given ones.
@@ -56,7 +75,12 @@ class Signal(Result):
     n_labeled : int
         The same as `n_labeled_used`. In other results it counts every row that has a label.
     n_copies : int
-        Labelled rows that were left out as exact copies of another.
+        Labelled rows that were left out as copies or near-copies of another.
+    accuracy : AccuracyGain or None
+        `given`, `joint`, their difference in `points`, and its `interval`. None for the methods
+        that train no classifier: all but "auto" and "probe".
+    n_scored : int or None
+        The rows whose losses were averaged: a sample, if rows × classes is over 4 million.
     """
 
     bits: float
@@ -72,6 +96,8 @@ class Signal(Result):
     n_labeled: int
     n_classes: int
     n_copies: int = 0
+    accuracy: AccuracyGain | None = None
+    n_scored: int | None = None
 
     _derived = ("used_up", "n_labeled_used")
 
@@ -88,6 +114,9 @@ class Signal(Result):
     @property
     def verdict(self) -> str:
         """The result in plain words."""
+        return self._in_bits() + (f" {self.accuracy._words()}" if self.accuracy else "")
+
+    def _in_bits(self) -> str:
         low, high = self.interval
         if self.used_up:
             added = f"These add {self.bits:.3f}. " if low > 0 else ""
@@ -130,6 +159,8 @@ class Signal(Result):
     def _facts(self) -> list[str]:
         facts = [counted(self.n, "row"), labeled_in_classes(self.n_labeled, self.n_classes)]
         copies = [f"{self.n_copies:,} left out as copies"] if self.n_copies else []
+        if self.n_scored and self.n_scored < self.n_labeled:
+            facts.append(f"a random {self.n_scored:,} of them scored")
         return [*facts, *copies, f"method {self.method}"]
 
     def _interval_text(self) -> str:
@@ -203,6 +234,9 @@ class SignalChain(Result):
             idle = [name for name in self.best if self.steps[name].interval[0] <= 0]
             words = f"In this order, {names} reaches {share} that there were to learn."
             words += f" There is no clear signal from {', '.join(idle)}." if idle else ""
+        if first.accuracy and (last := self.steps[self.best[-1]].accuracy):
+            start, end = percent(first.accuracy.given, 1), percent(last.joint, 1)
+            words += f" Accuracy goes from {start} to {end}."
         if _little_left(left, self.label_entropy):
             return (
                 f"{words} The labels are then used up: "
@@ -226,10 +260,12 @@ class SignalChain(Result):
         def cells(name: str) -> list[Cell]:
             step = self.steps[name]
             bits = [fixed(value, 3) for value in (step.bits, self.alone[name], step.remaining)]
-            return [Name(name), bits[0], step._interval_text(), *bits[1:]]
+            accuracy = [percent(step.accuracy.joint, 1)] if step.accuracy else []
+            return [Name(name), bits[0], step._interval_text(), *bits[1:], *accuracy]
 
         reading = f"{_A_BIT} There were {fixed(first.headroom, 3)} to learn."
         headings = ["Encoder", "Adds", f"{percent(first.confidence)} interval", "Alone", "Left"]
+        headings += ["Accuracy"] * bool(first.accuracy)
         yield Table("In bits a row", reading, headings, names, cells, range(len(names)), self.best)
 
     def _draw(self, axes: Axes) -> None:

@@ -1,24 +1,15 @@
 """Which rows take part, and with which labels."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import entr
 
 from .._base.labels import Labels
-from .._base.types import Indices, Matrix
-from .blocks import Block, joint_cells, refine
-
-FOLDS = 5
-# When equal rows are copies. Rules of thumb, checked on the generated tables of tests/signal.
-_KINDS_A_CLASS, _SPARE_KINDS = 4, 16  # fewer kinds of row than this may be a code for the classes
-_MOST_DISAGREEMENT = 0.1  # of what chance would give: a copy rarely has another label
-_FINENESS = 1.5  # n rows seldom repeat by chance among n ** 1.5 possible values
-_ROWS_TO_JUDGE_FINENESS = 2048  # bounds the time
+from .._base.types import Indices
+from .._stats.folds import deal_folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +21,7 @@ class Sample:
     seed: int
     threads: int | None
     device: str
+    n_scored: int  # all rows train the predictors, and this many of the first are scored by them
 
     @cached_property
     def sizes(self) -> Indices:
@@ -39,51 +31,15 @@ class Sample:
     def prior(self) -> NDArray[np.float64]:
         return self.sizes / len(self.codes)
 
+    @property
+    def scored(self) -> Indices:
+        return self.codes[: self.n_scored]
+
     @cached_property
     def folds(self) -> list[tuple[Indices, Indices]]:
-        """(Training rows, held-out rows), with each class dealt evenly over the folds."""
-        fold = np.argsort(np.argsort(self.codes, kind="stable")) % FOLDS
+        """(Training rows, held-out rows) among those scored."""
+        fold = deal_folds(self.scored)
         return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
-
-
-def without_copies(blocks: Sequence[Block], codes: Indices) -> Indices:
-    """The positions to keep so that an item that was stored twice counts once.
-
-    A held-out row would be predicted from its own copy, and noise would look like signal. Equal
-    rows of discrete features are separate draws, though, and must stay. They are taken for copies
-    only if they agree on their labels, are too many kinds to be a code for the classes, and come
-    from a block too finely valued to repeat by chance.
-    """
-    everything = np.arange(len(codes))
-    cells = joint_cells(blocks)
-    first = np.unique(cells, return_index=True)[1]
-    n_repeats = len(codes) - len(first)
-    if not n_repeats or len(first) <= _KINDS_A_CLASS * len(np.unique(codes)) + _SPARE_KINDS:
-        return everything
-    disagree_by_chance = 1 - np.sum((np.bincount(codes) / len(codes)) ** 2)
-    if (
-        np.sum(codes != codes[first][cells])
-        > _MOST_DISAGREEMENT * disagree_by_chance * n_repeats + 1
-    ):
-        return everything
-    judged = first[:_ROWS_TO_JUDGE_FINENESS]
-    if not any(_too_fine_to_repeat(block.matrix[block.rows[judged]]) for block in blocks):
-        return everything
-    return np.sort(np.unique(refine(cells, codes), return_index=True)[1])
-
-
-def _too_fine_to_repeat(rows: Matrix) -> bool:
-    """Whether the columns could spell many more values than there are rows."""
-    nats = 0.0
-    for column in rows.T:
-        values, counts = np.unique(column.astype(np.float64), return_counts=True)
-        nats += entr(counts / len(rows)).sum()
-        if len(values) > 2 and (values % 1).any():
-            gaps = np.diff(values)  # even on a lattice; very uneven for measurements
-            nats += np.log(gaps.mean()) - np.log(gaps.min())
-        if nats > _FINENESS * np.log(len(rows)):
-            return True
-    return False
 
 
 def without_lone_rows(codes: Indices, labels: Labels, wanted: int) -> Indices:
