@@ -20,6 +20,7 @@ class Inputs:
     encoders: dict[str, NDArray[Any]]  # By name, in the order given; finite, with rows matched.
     labels: NDArray[Any] | None  # None stands for no label: --unlabeled is already applied.
     ids: NDArray[Any] | None  # The id of each row, if the files have ids.
+    texts: NDArray[Any] | None  # The text of each row, if they were asked for and found.
     origins: dict[str, int]  # For each encoder, the index of the source that it came from.
     failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
     title: str  # For a report: the name of the file or folder, or of the folder they share.
@@ -37,7 +38,9 @@ def load(
     id_column: str | None = None,
     unlabeled: str | None = None,
     metric: str = "euclidean",
+    texts: str | bool = False,
     html: Path | None = None,
+    out: Path | None = None,
     need_labels: bool = False,
     skip_unreadable: bool = False,
 ) -> Inputs:
@@ -46,17 +49,20 @@ def load(
     One string must hold one encoder. In a list, a folder is a set of encoders; with
     `skip_unreadable`, a file that fails is reported and left out, and the command should end with
     `typer.Exit(1)` if there are `failures`. So is one with a row that has no distance by `metric`.
-    `html` is checked now, before any work is done.
+    `html` and `out` are checked now, before any work is done. `texts` is as in `pairlens.read`.
     """
     from .._base.arguments import check_metric
     from .._base.labels import encode_labels, require_two_classes
     from .._base.points import require_countable
     from .._io import read_dataset
+    from .._io.writing import check_table
 
     names = [sources] if isinstance(sources, str) else sources
     check_metric(metric)
     if html is not None:
         check_report(html, [*names, labels or ""])
+    if out is not None:
+        check_table(out, [*names, labels, texts if isinstance(texts, str) else None])
     failures = []
 
     def skip(error: Exception) -> None:
@@ -68,6 +74,7 @@ def load(
         labels,
         id_column=id_column,
         unlabeled=unlabeled,
+        texts=texts,
         sift=skip_unreadable,
         on_failure=skip if skip_unreadable else None,
     )
@@ -87,7 +94,8 @@ def load(
                 raise
             skip(error)
             del encoders[name]
-    return Inputs(encoders, data.labels, data.ids, origins, tuple(failures), title_of(names))
+    title = title_of(names)
+    return Inputs(encoders, data.labels, data.ids, data.texts, origins, tuple(failures), title)
 
 
 def title_of(names: Sequence[str]) -> str:

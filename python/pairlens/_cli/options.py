@@ -33,6 +33,18 @@ Unlabeled = Annotated[
     str | None,
     Option("--unlabeled", metavar="VALUE", help="A label that means no label, such as -1."),
 ]
+Texts = Annotated[
+    str | None,
+    Option(
+        "--texts",
+        metavar="FILE_OR_COLUMN",
+        help="Texts to show beside the rows.  [default: those of the tables read]",
+    ),
+]
+Out = Annotated[
+    Path | None,
+    Option("--out", metavar="FILE", help="Also write the rows: .csv, .tsv, .jsonl or .parquet."),
+]
 Threads = Annotated[
     int | None, Option("--threads", min=1, metavar="N", help="CPU threads.  [default: all]")
 ]

@@ -11,6 +11,7 @@ from .labels import clean_labels
 from .matching import Encoder
 from .reading import Name, Reading
 from .source import Array, InputError, listing, warn
+from .texts import read_texts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +26,14 @@ class Dataset:
         Integers or text, with None for a row that has no label.
     ids : ndarray or None
         The id of each row, as text, if the files have ids.
+    texts : ndarray or None
+        The text of each row, or None for it, if `texts` were asked for and found.
     """
 
     encoders: dict[str, Array]
     labels: Array | None
     ids: Array | None
+    texts: Array | None = None
 
     @property
     def matrix(self) -> Array:
@@ -53,6 +57,7 @@ def read(
     *,
     id_column: str | None = None,
     unlabeled: object = None,
+    texts: Name | bool = False,
 ) -> Dataset:
     """Read embeddings and labels from files, as the command line does.
 
@@ -67,6 +72,9 @@ def read(
         The column by which rows match across files; by default `id`.
     unlabeled : optional
         A label that means no label, such as -1.
+    texts : bool, str or path
+        Also read each row's text: from this column, file or "FILE:NAME", or, if True, from
+        whichever of the tables has a column of texts.
 
     Returns
     -------
@@ -79,7 +87,9 @@ def read(
         If a file is unreadable or ambiguous; the message names the file, the place and the cause.
     """
     names = [embeddings] if isinstance(embeddings, str | os.PathLike) else embeddings
-    return read_dataset(names, labels, id_column=id_column, unlabeled=unlabeled, sift=True)[0]
+    return read_dataset(
+        names, labels, id_column=id_column, unlabeled=unlabeled, texts=texts, sift=True
+    )[0]
 
 
 def read_dataset(
@@ -88,6 +98,7 @@ def read_dataset(
     *,
     id_column: str | None = None,
     unlabeled: object = None,
+    texts: Name | bool = False,
     sift: bool,
     on_failure: Callable[[Exception], None] | None = None,
 ) -> tuple[Dataset, dict[str, int]]:
@@ -126,7 +137,12 @@ def read_dataset(
         values = place_labels(*labeling, first, matched, id_column)
         y = clean_labels(labeling[0].path, values, unlabeled)
     named = dict(zip(_short_names(matched), matched, strict=True))
-    dataset = Dataset({name: encoder.matrix for name, encoder in named.items()}, y, first.ids())
+    found = None
+    if texts:
+        wanted = None if texts is True else os.fspath(texts)
+        found = read_texts(wanted, labeling, first, matched, id_column)
+    matrices = {name: encoder.matrix for name, encoder in named.items()}
+    dataset = Dataset(matrices, y, first.ids(), found)
     return dataset, {name: encoder.origin for name, encoder in named.items()}
 
 

@@ -1,0 +1,65 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pairlens as pl
+from pairlens._io.writing import check_table, write_table
+
+ROWS = "id,e0,e1\na,0.5,1.5\nb,2.5,3.5\nc,4.5,5.5\n"
+
+
+@pytest.mark.parametrize("column", ["text", "review"])
+def test_texts_follow_the_ids_of_the_labels_file(column, write):
+    write("known.csv", f"id,label,{column}\nc,cat,it purrs\na,dog,it barks\n")
+    data = pl.read(write("a.csv", ROWS), "known.csv", texts=True)
+    assert data.texts.tolist() == ["it barks", None, "it purrs"]
+    assert pl.read("a.csv", "known.csv").texts is None
+
+
+def test_texts_may_be_named_by_column_or_by_file(write):
+    write("a.csv", "word,kind,e0,e1\nup,big cat,0.5,1.5\ndown,big dog,2.5,3.5\n")
+    assert pl.read("a.csv", "kind", texts=True).texts is None
+    assert pl.read("a.csv", texts="word").texts.tolist() == ["up", "down"]
+    assert pl.read("a.csv", texts=write("t.txt", "one\ntwo\n")).texts.tolist() == ["one", "two"]
+    with pytest.raises(ValueError, match="the texts 'wort' are neither a file nor a column"):
+        pl.read("a.csv", texts="wort")
+
+
+READERS = {
+    "csv": pd.read_csv,
+    "tsv": lambda path: pd.read_csv(path, sep="\t"),
+    "jsonl": lambda path: pd.read_json(path, lines=True),
+    "parquet": pd.read_parquet,
+}
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_a_written_table_reads_back(suffix, tmp_path):
+    texts = ['a, "b"\n\tc', "猫"]
+    path = tmp_path / f"out.{suffix}"
+    write_table(path, {"row": np.array([3, 1]), "score": np.array([0.25, np.nan]), "text": texts})
+    table = READERS[suffix](path)
+    assert (table["row"].tolist(), table["text"].tolist()) == ([3, 1], texts)
+    np.testing.assert_array_equal(table["score"], [0.25, np.nan])
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text(tmp_path):
+    risky, safe = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\tx", "\rx", "＝1"], ["-1", "a=b"]
+    write_table(tmp_path / "out.csv", {"=name": risky + safe})
+    with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
+        cells = [cell for (cell,) in csv.reader(file)]
+    assert cells == [f"'{text}" for text in ["=name", *risky]] + safe
+
+
+@pytest.mark.parametrize("source", ["zoo/a.csv", "zoo/a.csv:e*", "zoo"])
+def test_an_input_is_never_written_over(source, write):
+    with pytest.raises(ValueError, match="it is an input"):
+        check_table(Path(write("zoo/a.csv", ROWS)), ["label", None, source])
+
+
+def test_a_name_that_is_no_table_is_refused():
+    with pytest.raises(ValueError, match=r"must end in \.csv"):
+        check_table(Path("out.xlsx"), [])
