@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import pairlens as pl
-from pairlens._rank import auto
+from pairlens._rank import opinions
 from pairlens._stats.probe import Probes, standardized
 
 
@@ -131,7 +131,7 @@ def test_threads_label_names_and_encoder_order_change_nothing():
 def test_the_size_of_a_batch_changes_nothing(monkeypatch):
     encoders, _, y = zoo(sizes=(60, 50, 40))
     together = rank(encoders, y).scores
-    monkeypatch.setattr(auto, "_BATCH_VALUES", 1)
+    monkeypatch.setattr(opinions, "_BATCH_VALUES", 1)
     assert rank(encoders, y).scores == pytest.approx(together, abs=0.005)
 
 

@@ -1,146 +1,117 @@
 """`method="auto"`: estimate each probe's accuracy, on a pool whose labels the encoders vote on.
 
 A probe's predictions on the pool are known, and only the pool's labels are not. So every encoder
-guesses them, the guesses vote, and a probe is scored by its agreement with the vote. Held-out
-labels then say how far to trust the vote, and correct it: as they grow in number, or the pool
-shrinks, the estimate becomes cross-validated accuracy.
+guesses them, the guesses vote, and a probe is scored by its agreement with the vote, in each world
+that the labels leave possible. As the labels grow in number, or the pool shrinks, the estimate
+becomes cross-validated accuracy.
 """
 
 from collections.abc import Sequence
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import ndtr, softmax
+from scipy.special import ndtr
 
-from .._base.types import Codes, Floats, Matrix, Singles
-from .._stats.probe import Probes, standardized
-from .guesses import Smoother, self_train
+from .._base.types import Codes, Floats, Mask
+from .opinions import MOST_CLASSES_TO_FIT, Opinion
+from .pool import FOREIGN_SHARES, survey_pool
 from .task import Task
+from .vote import Vote
+from .worlds import TRUSTS, weigh_worlds
 
-_FOLDS = 5
-_BATCH_VALUES = 2**21
-# How many real labels a large pool with voted labels is worth.
-_POOL_WORTH = 300
-# Trust is the share of rows on which the vote is informed, and not a coin toss. Its prior is
-# three parts Beta(5, 1), and one part uniform so that a few labels can expose a useless vote.
-_TRUSTS = (np.arange(1000) + 0.5) / 1000
-_TRUST_PRIOR = 0.75 * 5 * _TRUSTS**4 + 0.25
-# Three constants that only set the uncertainty, chosen so that stated probabilities come true.
-_HELD_OUT_WORTH = 0.5  # of an independent test row: the folds share their training rows
-_INDEPENDENT_GUESSES = 2  # the vote errs like the mean of this many
-_PRIOR_ROWS = 30  # the vote's covariance steadies that of a few held-out rows, even with no pool
-
-
-class Opinion(NamedTuple):
-    """What one encoder says of the task. Probe 0 has every label, and probe f lacks fold f."""
-
-    predictions: Codes  # (rows,), for a labelled row by the probe that lacks it
-    margins: Floats  # (labeled,) likewise: the logit of the label less the best other
-    guesses: Codes  # (probes, starts, rows)
-    log_weights: Floats  # (probes, starts)
-    subspace: Singles  # (rows, components)
+# Set with the constants of worlds.py.
+HELD_OUT_WORTH = 0.5  # of an independent test row: the folds share their training rows
+_PRIOR_ROWS = 3  # of coin tosses, so that a few hits in a row prove no accuracy of 100%
+_POOL_WORTH = 190, 1200  # in test rows, at no trust and at full trust
+_SMALL_POOL = 30  # rows, at which a pool is worth half that
+_LABELS_TO_OUTGROW = 100  # past this many, probes know more than the vote, and its worth fades
+# The variance of an accuracy in a world, over that of one coin toss: least, and at no trust.
+_STRAY_VARIANCE = 1e-4, 0.012
+_DISSENT = 1 / 3  # the vote errs like the mean of three guesses
+_SELF_AGREEMENT = 0.08  # what a probe gains on a half-trusted vote by sharing its errors, × 4
 
 
-def _folds(task: Task) -> NDArray[np.intp]:
-    """For each labelled row, a fold from 1 up, with the classes alike in each; 0 for none."""
-    places = np.concatenate([np.arange(size) for size in task.class_sizes])
-    return np.where(task.can_hold_out, places % _FOLDS + 1, 0)
-
-
-def form_opinion(matrix: Matrix, task: Task) -> Opinion:
-    points = standardized(matrix[task.rows], task.metric)
-    codes, folds, n_classes = task.codes[: task.n_labeled], _folds(task), len(task.class_sizes)
-    probes, smoother = Probes(points, codes), Smoother(points, n_classes, task.seed)
-    numbers = np.arange(folds.max() + 1)
-    trained = (folds != numbers[:, None]) | (folds == 0)
-    judges = np.pad(folds, (0, task.n_pool))
-
-    predictions, margins = np.empty(len(points), np.int32), np.empty(len(codes))
-    guesses = np.empty((len(numbers), 2, len(points)), np.int32)
-    log_weights = np.empty((len(numbers), 2))
-    step = max(1, _BATCH_VALUES // (n_classes * max(points.shape)))
-    for batch in np.split(numbers, numbers[step::step]):
-        logits = probes.logits(trained[batch])
-        # The second start assumes that the classes are about equally common in the pool.
-        for start, first in enumerate((logits, logits - logits.mean(axis=2, keepdims=True))):
-            found = self_train(smoother, first, codes, trained[batch])
-            guesses[batch, start], log_weights[batch, start] = found
-        for number, scores in zip(batch, logits, strict=True):
-            predictions[judges == number] = scores.argmax(axis=0)[judges == number]
-            rows = np.flatnonzero(folds == number)
-            margins[rows] = scores[codes[rows], rows]
-            scores[codes[rows], rows] = -np.inf
-            margins[rows] -= scores[:, rows].max(axis=0)
-    return Opinion(predictions, margins, guesses, log_weights, smoother.leading().copy())
+class Estimate(NamedTuple):
+    scores: Floats  # (encoders,)
+    draws: Floats  # (draws, encoders) of plausible true accuracies
+    class_accuracies: Floats  # (encoders, classes)
+    class_shares: Floats
+    row_covariance: Floats  # of the encoders' hits on one more labelled row
+    chance_uneven: float = 0.0
+    chance_foreign: float = 0.0
+    foreign_share: float = 0.0  # if there are foreign rows
 
 
 def estimate_accuracies(
     opinions: Sequence[Opinion], task: Task, n_draws: int, random: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Each encoder's estimated accuracy, and (draws, encoders) of plausible true accuracies."""
-    held = np.flatnonzero(task.can_hold_out)
-    rows = np.concatenate([held, np.arange(task.n_labeled, len(task.rows))])
-    m, labels, chance = len(held), task.codes[held], 1 / len(task.class_sizes)
-    predictions = np.array([opinion.predictions[rows] for opinion in opinions])
+) -> Estimate:
+    predictions = np.array([opinion.predictions for opinion in opinions])
+    held, m = task.held_out, len(task.held_out)
     margins = np.array([opinion.margins[held] for opinion in opinions])
-    hits = _smoothed_hits(predictions[:, :m] == labels, margins)
+    hits = _smoothed_hits(predictions[:, held] == task.codes[held], margins)
+    mean = hits.sum(axis=1, keepdims=True) / max(m, 1)
+    sums = np.array([np.bincount(task.codes[held], each, task.n_classes) for each in hits])
+    rates = np.where(task.class_sizes > 1, sums / task.class_sizes, mean)
+    tosses = _toss_covariance(predictions[:, task.n_labeled * bool(task.n_pool) :], task.n_classes)
+    one_row = (_PRIOR_ROWS * tosses + (hits - mean) @ (hits - mean).T) / (_PRIOR_ROWS + m)
 
-    guesses = np.array([opinion.guesses for opinion in opinions])
-    log_weights = np.array([opinion.log_weights for opinion in opinions])
-    log_weights -= np.log(_copies(opinions))[:, None, None]
-    # A row's label is taken to be c with probability chance + trust × lead[row, c].
-    lead = _vote(guesses, log_weights, task) - chance
-    likelihoods = chance + _TRUSTS[:, None] * lead[held, labels]
-    belief = softmax(np.log(_TRUST_PRIOR) + np.log(likelihoods).sum(axis=1))
-    trust, support = belief @ _TRUSTS, lead[rows, predictions]
+    def noise(covariance: Floats, scales: Floats | float) -> Floats:
+        return normal_draws(covariance, n_draws, random) * np.sqrt(np.reshape(scales, (-1, 1)))
 
-    # Prediction-powered inference: the vote's error on the held-out rows corrects its verdict on
-    # the pool, in the measure that real labels outweigh voted ones. It is linear in the trust.
-    worth = _POOL_WORTH * task.n_pool / (_POOL_WORTH + task.n_pool)
-    base = chance + (hits - chance).sum(axis=1) / (worth + m)
-    slope, residuals, dissent = np.zeros(len(opinions)), hits, np.zeros((len(opinions),) * 2)
-    if task.n_pool:
-        slope = support[:, m:].mean(axis=1) - support[:, :m].sum(axis=1) / (worth + m)
-        residuals = hits - trust * support[:, :m]
-        dissent = _between_guesses(predictions[:, m:], guesses, softmax(log_weights))
+    test_rows = HELD_OUT_WORTH * m
+    if not task.n_pool:
+        shares = task.class_sizes / task.n_labeled
+        draws = rates @ shares + noise(one_row, 1 / test_rows)
+        return Estimate(rates @ shares, draws, rates, shares, one_row)
 
-    residuals = residuals - residuals.sum(axis=1, keepdims=True) / max(m, 1)
-    by_vote = (worth + _PRIOR_ROWS) * _within_rows(predictions, chance + trust * support)
-    one_row = (by_vote + residuals @ residuals.T) / (worth + _PRIOR_ROWS + m)
-    covariance = one_row / (worth + _HELD_OUT_WORTH * m)
-    covariance += (trust * worth / (worth + m)) ** 2 * dissent / _INDEPENDENT_GUESSES
-    # Rounding is cut from the spectrum, so that equal encoders draw equal accuracies.
+    vote = Vote(opinions, task)
+    worlds = weigh_worlds(predictions, vote, survey_pool(opinions, vote, task), task)
+    chances, fullness = worlds.chances, task.n_pool / (task.n_pool + _SMALL_POOL)
+    worth = np.interp(TRUSTS**2, [0, 1], _POOL_WORTH) * fullness
+    by_labels = test_rows / (test_rows + worth / (1 + (m / _LABELS_TO_OUTGROW) ** 2))
+    flattery = _SELF_AGREEMENT * np.outer(TRUSTS * (1 - TRUSTS), vote.encoder_weights)
+    blend = by_labels[:, None, None, None]
+    accuracies = (1 - blend) * (worlds.accuracies - flattery[:, None, None])
+    accuracies += blend * (worlds.shares @ rates.T)
+
+    t, f, k = np.unravel_index(
+        random.choice(chances.size, n_draws, p=chances.ravel()), chances.shape
+    )
+    by_vote = (1 - by_labels[t]) ** 2 / fullness
+    draws = (
+        accuracies[t, f, k]
+        + noise(tosses, by_vote * np.interp(TRUSTS[t], [0, 1], _STRAY_VARIANCE[::-1]))
+        + noise(vote.dissent(predictions), by_vote * _DISSENT * TRUSTS[t] ** 2)
+        + noise(one_row, by_labels[t] ** 2 / max(test_rows, 1))
+    )
+    scores, shares = np.tensordot(chances, accuracies, 3), np.tensordot(chances, worlds.shares, 3)
+    mean_blend = chances.sum(axis=(1, 2)) @ by_labels
+    recalls = (1 - mean_blend) * worlds.class_accuracies + mean_blend * rates
+    recalls += (scores - recalls @ shares)[:, None]
+    if task.n_classes <= MOST_CLASSES_TO_FIT:  # among more, the doubts about the shares cancel
+        expected = worlds.shares[t, f, k]
+        counts = np.maximum(1 / (task.n_classes * worlds.variances[t, 0, k]) - 1, 1)
+        drawn = random.gamma(expected * counts[:, None]) + 1e-12
+        draws += (drawn / drawn.sum(axis=1, keepdims=True) - expected) @ recalls.T
+    foreign = chances.sum(axis=(0, 2))[1:] + 1e-300
+    found = chances[..., 1:].sum(), foreign.sum(), foreign @ FOREIGN_SHARES[1:] / foreign.sum()
+    return Estimate(scores, draws, recalls.clip(0, 1), shares, one_row, *map(float, found))
+
+
+def normal_draws(covariance: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Rounding is cut from the spectrum, so that equal encoders draw equal values."""
     variances, axes = np.linalg.eigh(covariance)
-    spread = axes * np.sqrt(np.where(variances > 1e-12 * variances[-1], variances, 0)) @ axes.T
-    noise = random.normal(size=(n_draws, len(opinions))) @ spread
-    draws = base + random.choice(_TRUSTS, (n_draws, 1), p=belief) * slope + noise
-    return base + trust * slope, draws
+    spread = axes * np.sqrt(np.where(variances > 1e-12 * abs(variances[-1]), variances, 0)) @ axes.T
+    return random.normal(size=(count, len(covariance))) @ spread
 
 
-def _vote(guesses: Codes, log_weights: Floats, task: Task) -> Floats:
-    """(rows, classes) shares. On a labelled row, only the guesses that lacked its label vote."""
-    folds, votes = _folds(task), np.zeros((len(task.rows), len(task.class_sizes)))
-    ballots = [(np.arange(task.n_labeled, len(task.rows)), slice(None))]
-    ballots += [(np.flatnonzero(folds == f), slice(f, f + 1)) for f in range(1, folds.max() + 1)]
-    for rows, probes in ballots:
-        weights = softmax(log_weights[:, probes])
-        np.add.at(votes, (rows, guesses[:, probes][..., rows]), weights[..., None])
-    return votes
+def _toss_covariance(predictions: Codes, n_classes: int) -> Floats:
+    """Of the encoders' hits on a row with a random label, scaled to the variance of a fair coin."""
+    alike = np.array([(predictions == each).mean(axis=1) for each in predictions])
+    return (alike - 1 / n_classes) / (1 - 1 / n_classes) / 4
 
 
-def _copies(opinions: Sequence[Opinion]) -> Floats:
-    """How many of the encoders are near-copies of each, itself included. Copies share one vote."""
-    overlap = np.empty((len(opinions), len(opinions)))
-    for i, j in combinations_with_replacement(range(len(opinions)), 2):
-        overlap[i, j] = overlap[j, i] = ((opinions[i].subspace.T @ opinions[j].subspace) ** 2).sum()
-    lengths = np.sqrt(overlap.diagonal()) + 1e-12
-    # The cosine between two hat matrices; the power leaves relatives out, and keeps near-copies.
-    return np.maximum(((overlap / np.outer(lengths, lengths)) ** 8).sum(axis=1), 1)
-
-
-def _smoothed_hits(hits: NDArray[np.bool_], margins: Floats) -> Floats:
+def _smoothed_hits(hits: Mask, margins: Floats) -> Floats:
     """Whether each margin is positive, smoothed by a kernel that keeps their mean and variance.
 
     A count of hits among ten rows ties most encoders, and their margins tell them apart. The
@@ -155,17 +126,3 @@ def _smoothed_hits(hits: NDArray[np.bool_], margins: Floats) -> Floats:
     shrunk = mean + np.sqrt(1 - bandwidth**2) * (margins - mean)
     # The margins of a constant encoder are ties, which only `hits` knows how the probe broke.
     return np.where(spread > 1e-4, ndtr(shrunk / (bandwidth * spread + 1e-12)), hits)
-
-
-def _within_rows(predictions: Codes, expected: Floats) -> Floats:
-    """The covariance of the encoders' hits on one row, whose chances are `expected`."""
-    both = np.array([((predictions == row) * expected).mean(axis=1) for row in predictions])
-    return both - expected @ expected.T / expected.shape[1]
-
-
-def _between_guesses(on_pool: Codes, guesses: Codes, weights: Floats) -> Floats:
-    """The covariance of the encoders' accuracies, if one guess, drawn by weight, were the truth."""
-    truths, weights = guesses.reshape(weights.size, -1)[:, -on_pool.shape[1] :], weights.ravel()
-    accuracies = np.array([(truths == predictions).mean(axis=1) for predictions in on_pool])
-    accuracies -= (accuracies @ weights)[:, None]
-    return accuracies * weights @ accuracies.T

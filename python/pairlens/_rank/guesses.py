@@ -12,16 +12,17 @@ from scipy.special import log_softmax
 from .._base.types import Codes, Floats, Singles
 from .._stats.components import leading_directions
 
-# All were set by the accuracy lost in the selection study, on cifar10, banking77 and sentiment.
+# All were set by the accuracy lost in tasks from cifar10, banking77, sentiment and offensive.
 _ROUNDS = 3  # each moves the guess toward the clusters, and away from the labels
 # The regression damps a component that holds less of the variance than this, over the classes.
 _RIDGE = 0.01
 _FEWEST_COMPONENTS, _MOST_COMPONENTS = 64, 256  # between these, two a class; more only cost time
 
-# The log of a guess's weight is a sum of these terms, and of the log of the degrees of freedom.
-_SEPARATION = 40.0  # × the share of the variance that lies between the guessed classes
-_LABEL_FIT = 5.0  # × the mean log probability of the known labels
-_NARROW_LABEL_FIT = 30.0  # × the same, over the degrees of freedom
+# The log of a guess's weight is a sum of these terms.
+_SEPARATION = 24.0  # × the share of the variance that lies between the guessed classes
+_LABEL_FIT = 3.0  # × the mean log probability of the known labels
+_NARROW_LABEL_FIT = 18.0  # × the same, over the degrees of freedom
+_FREEDOM = 0.8  # × the log of the degrees of freedom
 _LABEL_NOISE = 0.05  # the share of labels taken to be random, which bounds the cost of one
 _LEAST_NOISE = 1e-3  # of the fit's variance, or classes that are points would be infinitely sure
 _NO_VOTE = -1e6  # a log weight
@@ -35,11 +36,15 @@ class Smoother:
         directions, values = leading_directions(points, size, seed)
         kept = values / (values + len(points) * _RIDGE / n_classes)
         self.basis: Singles = directions * np.sqrt(kept).astype(np.float32)
+        largest = values[-_FEWEST_COMPONENTS:]
+        lengths = np.sqrt(len(points) * largest / (largest.sum() or 1)).astype(np.float32)
+        self._components = directions[:, -_FEWEST_COMPONENTS:] * lengths
         self.degrees_of_freedom = float(kept.sum())
         self._leverage = np.einsum("ij,ij->i", self.basis, self.basis)
 
-    def leading(self) -> Singles:
-        return self.basis[:, -_FEWEST_COMPONENTS:]
+    def leading(self) -> tuple[Singles, Singles]:
+        """The leading components, with a mean squared length of 1, and their part of `basis`."""
+        return self._components, self.basis[:, -_FEWEST_COMPONENTS:].copy()
 
     def from_others(self, targets: Singles) -> Singles:
         """The fitted values along the last axis, less each row's own part in its value."""
@@ -49,8 +54,8 @@ class Smoother:
 
 def self_train(
     smoother: Smoother, logits: Singles, codes: Codes, known: NDArray[np.bool_]
-) -> tuple[Codes, Floats]:
-    """A class for every row, and the log of that guess's weight, for each probe.
+) -> tuple[Codes, Floats, Floats]:
+    """For each probe: a class for every row, the log of that guess's weight, and its separation.
 
     `logits` is (probes, classes, rows). `known` is (probes, labelled): the labels each may use.
     """
@@ -58,7 +63,7 @@ def self_train(
     guesses = logits.argmax(axis=1)
     if not smoother.degrees_of_freedom:  # a constant encoder deals the classes out in turn
         guesses[:] = np.arange(guesses.shape[1]) % n_classes
-        return guesses.astype(np.int32), np.full(len(guesses), _NO_VOTE)
+        return guesses.astype(np.int32), np.full(len(guesses), _NO_VOTE), np.zeros(len(guesses))
     for _ in range(_ROUNDS):
         members, shares = _members(guesses, codes, known, n_classes)
         fitted = smoother.from_others(members - shares)
@@ -78,12 +83,13 @@ def self_train(
     # In a few directions any split looks clean, but cannot be bent to fit the labels. Among many,
     # any labels can be fitted, but a clean split is no accident.
     freedom = smoother.degrees_of_freedom
+    separations = (between / (between + noise)).astype(np.float64).clip(0, 1 - _LEAST_NOISE)
     log_weights = (
-        _SEPARATION * between / (between + noise)
+        _SEPARATION * separations
         + (_LABEL_FIT + _NARROW_LABEL_FIT / freedom) * fit.mean(axis=1, where=known)
-        + np.log(freedom)
+        + _FREEDOM * np.log(freedom)
     )
-    return guesses.astype(np.int32), log_weights.astype(np.float64)
+    return guesses.astype(np.int32), log_weights, separations
 
 
 def _members(

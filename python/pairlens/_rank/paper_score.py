@@ -1,6 +1,6 @@
 """Hariharan and Phoo's score, and the pair counts behind it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from .._counting import count_pairs, pair_distances
 from .._stats.transferability import centered
 from .parts import Evidence
 
-_BLOCK = 256
+_BLOCK = 128
 
 
 def paper_score(evidence: Evidence) -> float:
@@ -20,13 +20,14 @@ def paper_score(evidence: Evidence) -> float:
 
 
 def count_evidence(
-    matrix: Matrix, labelings: Sequence[Codes], metric: str, threads: int | None, device: str
+    matrix: Matrix, labelings: Iterable[Codes], metric: str, threads: int | None, device: str
 ) -> list[Evidence]:
     """The evidence under each labelling of the rows, from one pass over the pool's pairs."""
-    radii = [smallest_class_diameter(matrix, codes, metric) for codes in labelings]
+    each = [(codes, smallest_class_diameter(matrix, codes, metric)) for codes in labelings]
+    radii = [radius for _, radius in each]
     everything = count_pairs(matrix, radii=radii, metric=metric, threads=threads, device=device)
     found = []
-    for codes, radius, congregation in zip(labelings, radii, everything.congregation, strict=True):
+    for (codes, radius), congregation in zip(each, everything.congregation, strict=True):
         known = codes >= 0
         labeled = count_pairs(
             matrix[known], codes[known], radius, metric=metric, threads=threads, device=device
@@ -57,7 +58,9 @@ def _diameter(matrix: Matrix, metric: str) -> float:
     diameter = 0.0
     for start in range(0, len(points), _BLOCK):
         block = slice(start, start + _BLOCK)
-        rough = squares[block, None] + squares[start:] - 2 * points[block] @ points[start:].T
+        rough = -2 * points[block] @ points[start:].T
+        rough += squares[block, None]
+        rough += squares[start:]
         # No row is farther from the mean than the diameter, so the margin dwarfs the rounding.
         i, j = np.nonzero(rough >= max(rough.max(), squares.max()) * (1 - 1e-8))
         if len(i) > len(points):

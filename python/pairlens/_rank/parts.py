@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+# Below this probability of being best, the leader is not called the winner.
+DECISIVE = 0.8
+ONE_POINT = 0.01  # accuracies that are this close are equivalent
+
 
 @dataclass(frozen=True)
 class Evidence:

@@ -1,6 +1,6 @@
 """Ranking by a published score, with the jackknife for its uncertainty."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -26,16 +26,25 @@ METHODS: tuple[str, ...] = (
 )
 _GROUPS = 10
 _NEIGHBORS = 5
+_LEAST_SPREAD = 0.01  # of the largest value
 
 
 def jackknifed_scores(method: str, matrix: Matrix, task: Task) -> list[float]:
     """One encoder's score, and then its score with each of up to ten groups of labels hidden."""
-    rows = np.flatnonzero(task.can_hold_out)
+    rows = task.held_out
     labelings = [task.codes]
     for group in range(min(_GROUPS, len(rows))):
         labelings.append(task.codes.copy())
         labelings[-1][rows[group::_GROUPS]] = -1
-    return published_scores(method, matrix[task.rows], labelings, task.metric)
+    return published_scores(method, matrix[task.rows], labelings, task.metric, task.end_if_stopped)
+
+
+def is_flat(method: str, matrix: Matrix, task: Task) -> bool:
+    """Whether the labelled rows all look alike. Several scores are then high, and never vary."""
+    points = as_points(matrix[task.rows[: task.n_labeled]], task.metric)
+    # LogME does not centre, so to it an offset that dwarfs the spread is a perfect intercept.
+    least = _LEAST_SPREAD * np.abs(points).max() if method == "logme" else 0
+    return bool(np.ptp(points, axis=0).max() <= least)
 
 
 def jackknife_draws(scores: Floats, n_draws: int, random: np.random.Generator) -> Floats:
@@ -49,15 +58,25 @@ def jackknife_draws(scores: Floats, n_draws: int, random: np.random.Generator) -
 
 
 def published_scores(
-    method: str, matrix: Matrix, labelings: Sequence[Codes], metric: str
+    method: str,
+    matrix: Matrix,
+    labelings: Sequence[Codes],
+    metric: str,
+    between_steps: Callable[[], None] = lambda: None,
 ) -> list[float]:
     """One encoder's score under each labelling of its rows, on one thread."""
+
+    def paced() -> Iterator[Codes]:
+        for codes in labelings:
+            between_steps()
+            yield codes
+
     if method == "paper":
-        return [paper_score(found) for found in count_evidence(matrix, labelings, metric, 1, "cpu")]
+        return [paper_score(found) for found in count_evidence(matrix, paced(), metric, 1, "cpu")]
     formula = method.removesuffix("_pool")
     if formula != method:
-        return _by_formula(formula, as_points(matrix, metric), labelings)
-    labeled = ((matrix[codes >= 0], codes[codes >= 0]) for codes in labelings)
+        return _by_formula(formula, as_points(matrix, metric), paced())
+    labeled = ((matrix[codes >= 0], codes[codes >= 0]) for codes in paced())
     if method == "knn":
         class_sizes = np.bincount(labelings[0] + 1)[1:]
         k = int(np.clip(np.median(class_sizes) - 1, 1, _NEIGHBORS))
@@ -65,7 +84,7 @@ def published_scores(
     return [_by_formula(formula, as_points(rows, metric), [codes])[0] for rows, codes in labeled]
 
 
-def _by_formula(formula: str, points: Floats, labelings: Sequence[Codes]) -> list[float]:
+def _by_formula(formula: str, points: Floats, labelings: Iterable[Codes]) -> list[float]:
     if formula == "logme":
         spectrum = Spectrum(points)
         return [formulas.log_evidence(spectrum, formulas.one_hot(codes))[0] for codes in labelings]

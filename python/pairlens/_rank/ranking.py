@@ -2,8 +2,9 @@
 
 import itertools
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -21,13 +22,16 @@ from .._base.arguments import (
 from .._base.blas import blas_threads
 from .._base.encoders import check_encoders
 from .._base.intervals import central_interval
-from .._base.labels import Labels, check_labels, require_two_classes
+from .._base.labels import Labels, check_labels, require_classes_to_learn
 from .._base.limits import MAX_ROWS
 from .._base.types import Floats, Matrix, Progress
 from .._counting import default_threads
-from . import auto, published
+from . import notes, published
+from .advice import chances_near_best, chances_of_winning, labels_to_decide
+from .auto import Estimate, estimate_accuracies
+from .opinions import form_opinion
 from .paper_score import count_evidence
-from .parts import Evidence
+from .parts import DECISIVE, Evidence
 from .result import Ranking
 from .task import Task, sample_task
 
@@ -58,7 +62,7 @@ def rank(
         Each encoder's embeddings of the same rows, in one order. Widths and scales may differ.
     y : (n,) array-like
         Hashable labels of at least two classes. None, NaN and "" mean no label, and such rows
-        are the pool. It may be empty, and should hold only rows of the labelled classes.
+        are the pool. It may be empty, lopsided, or hold rows of other classes. Copies count once.
     method : str
         "auto" estimates the accuracy of a logistic regression trained on the labelled rows. The
         encoders vote on the pool's labels, so each score depends a little on the other encoders.
@@ -100,8 +104,11 @@ def rank(
     seed = check_seed(seed)
     matrices = check_encoders(encoders, check_metric(metric))
     labels = check_labels(y, len(next(iter(matrices.values()))), unlabeled)
-    require_two_classes(labels)
-    task = sample_task(labels, max_rows, metric, seed)
+    require_classes_to_learn(labels)
+    # By name, so that the order in which encoders are given changes nothing.
+    matrices = dict(sorted(matrices.items()))
+    with blas_threads(1):
+        task = sample_task(list(matrices.values()), labels, max_rows, metric, seed, threads)
     _check_task(task, method, matrices)
 
     done, total = itertools.count(1), 2 * len(matrices)
@@ -110,30 +117,40 @@ def rank(
         report(next(done), total)
         return result
 
-    # By name, so that the order in which encoders are given changes nothing.
-    matrices = dict(sorted(matrices.items()))
+    def each(function: Callable[[Matrix], _T]) -> list[_T]:
+        # One encoder a thread: the matrices are too small for BLAS to share out well.
+        executor = ThreadPoolExecutor(threads or default_threads())
+        try:
+            return [*map(step, executor.map(function, matrices.values()))]
+        finally:
+            task.stopped.set()
+            executor.shutdown(cancel_futures=True)
+
     random = np.random.default_rng(seed)
-    # One encoder a thread: the matrices are too small for BLAS to share out well.
-    with blas_threads(1), ThreadPoolExecutor(threads or default_threads()) as executor:
+    with blas_threads(1):
         evidence = {
             name: step(count_evidence(matrix[task.rows], [task.codes], metric, threads, device)[0])
             for name, matrix in matrices.items()
         }
+        standings = partial(_as_ranking, evidence, method, confidence, labels, task)
         if method == "auto":
-            opinions = executor.map(partial(auto.form_opinion, task=task), matrices.values())
-            scores, draws = auto.estimate_accuracies([*map(step, opinions)], task, _DRAWS, random)
-        else:
-            score = partial(published.jackknifed_scores, method, task=task)
-            table = np.array([*map(step, executor.map(score, matrices.values()))])
-            scores, draws = table[:, 0], published.jackknife_draws(table, _DRAWS, random)
-    return _as_ranking(evidence, scores, draws, method, confidence, labels, task)
+            opinions = each(partial(form_opinion, task=task))
+            estimate = estimate_accuracies(opinions, task, _DRAWS, random)
+            ranking = standings(estimate.scores, estimate.draws, [])
+            return _with_accuracies(ranking, list(matrices), estimate, labels, task, random)
+        table = np.array(each(partial(published.jackknifed_scores, method, task=task)))
+    flat = [name for name, X in matrices.items() if published.is_flat(method, X, task)]
+    flat *= len(flat) < len(matrices)
+    ranking = standings(table[:, 0], published.jackknife_draws(table, _DRAWS, random), flat)
+    return replace(ranking, notes=(*ranking.notes, *notes.about_score(method, flat)))
 
 
 def _check_task(task: Task, method: str, matrices: dict[str, Matrix]) -> None:
-    if not task.can_hold_out.any() and not (method == "auto" and task.n_pool):
+    if not len(task.held_out) and not (method == "auto" and task.n_pool):
         raise ValueError(
-            "every class in y has one labelled row, so nothing can be checked; label a second row "
-            "of each, or use the auto method with unlabelled rows"
+            f"every class in y has one labelled row{' and its copies' * bool(task.n_copies[0])}, "
+            "so nothing can be checked; label a second row of each, or use the auto method with "
+            "unlabelled rows"
         )
     n = {"h_score": task.n_labeled, "h_score_pool": len(task.rows)}.get(method)
     if wide := [name for name, matrix in matrices.items() if n and n <= matrix.shape[1] + 1]:
@@ -146,18 +163,17 @@ def _check_task(task: Task, method: str, matrices: dict[str, Matrix]) -> None:
 
 def _as_ranking(
     evidence: dict[str, Evidence],
-    scores: Floats,
-    draws: Floats,
     method: str,
     confidence: float,
     labels: Labels,
     task: Task,
+    scores: Floats,
+    draws: Floats,
+    last: list[str],
 ) -> Ranking:
-    # Encoders that differ only by rounding, such as exact copies, share the win.
-    top = draws.max(axis=1, keepdims=True)
-    winners = draws >= top - 1e-7 * np.abs(top)
-    chances = (winners / winners.sum(axis=1, keepdims=True)).mean(axis=0)
-    order = np.argsort(-scores, kind="stable")
+    is_last = np.array([name in last for name in evidence])
+    chances = chances_of_winning(np.where(is_last, -np.inf, draws))
+    order = np.lexsort((-scores, is_last))
     low, high = central_interval(draws, confidence)
     columns = np.array([scores, np.minimum(low, scores), np.maximum(high, scores), chances])
     if method in ("auto", "knn"):
@@ -179,20 +195,33 @@ def _as_ranking(
         n_pool_used=task.n_pool,
         classes=labels.classes,
         class_sizes=labels.sizes,
-        notes=_notes(method, labels, task),
+        notes=tuple(notes.about_rows(labels, task)),
+        n_copies=sum(task.n_copies),
     )
 
 
-def _notes(method: str, labels: Labels, task: Task) -> tuple[str, ...]:
-    n_labeled, notes = labels.sizes.sum(), []
-    for used, given, kind in (
-        (task.n_labeled, n_labeled, "labelled"),
-        (task.n_pool, len(labels.codes) - n_labeled, "unlabelled"),
-    ):
-        if used < given:
-            notes.append(f"Used a random {used:,} of the {given:,} {kind} rows; see max_rows.")
-    if method != "auto":
-        notes.append(f"The probabilities are of having the highest {method} score, not accuracy.")
-    elif not task.n_pool and task.n_labeled < 100:
-        notes.append("There are no unlabelled rows. A few hundred would make the choice far surer.")
-    return tuple(notes)
+def _with_accuracies(
+    ranking: Ranking,
+    names: list[str],
+    estimate: Estimate,
+    labels: Labels,
+    task: Task,
+    random: np.random.Generator,
+) -> Ranking:
+    """Add what only the auto method knows. `names` are in the order of the estimate."""
+    near_best = chances_near_best(estimate.draws)
+    by_class = estimate.class_accuracies[:, task.code_of_class]
+    low = ranking.intervals[ranking.best][0]
+    is_open = near_best.max() < DECISIVE and len(task.held_out)
+    available = len(labels.codes) - ranking.n_labeled
+    return replace(
+        ranking,
+        notes=(*ranking.notes, *notes.about_estimate(estimate, low, labels, task)),
+        probability_near_best={
+            name: float(near_best[names.index(name)]) for name in ranking.scores
+        },
+        class_accuracy={name: by_class[names.index(name)] for name in ranking.scores},
+        class_shares=estimate.class_shares[task.code_of_class],
+        foreign_share=estimate.chance_foreign * estimate.foreign_share,
+        labels_to_decide=labels_to_decide(estimate, available, random) if is_open else None,
+    )

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._base.text import plain
+from .._base.types import Floats
 from .._views.blocks import Block, Heading, Note, Verdict
 from .._views.result import Result
 from .._views.words import counted, labeled_in_classes, percent
-from .parts import Evidence
-from .view import Standings, evidence_table
-
-# Below this probability of being best, the leader is not called the winner.
-DECISIVE = 0.8
+from .parts import DECISIVE, Evidence
+from .view import Standings, class_table, evidence_table
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,7 +46,24 @@ class Ranking(Result):
     classes, class_sizes : ndarray
         The labels, and the number of labelled rows of each.
     notes : tuple of str
-        What the reader should know, such as that the pool was sampled.
+        What the reader should know, such as that the pool was sampled or looks lopsided.
+    n_copies : int
+        The rows that were left out as copies or near-copies of another.
+
+    The rest are empty or None unless the method is "auto".
+
+    probability_near_best : dict of str to float
+        The probability that each accuracy is within one point of the highest.
+    class_accuracy : dict of str to ndarray
+        The estimated accuracy on the rows of each of `classes`.
+    class_shares : ndarray
+        The estimated share of each of `classes` in the pool, or without one, among the labels.
+    foreign_share : float
+        The expected share of the pool that belongs to no class. Few labels cannot rule such rows
+        out, so it is never quite 0.
+    labels_to_decide : int
+        About how many more labels, drawn at random, would likely show some encoder to be within a
+        point of the best. None if one is already, or if the pool would not be enough.
     """
 
     best: str
@@ -66,8 +81,25 @@ class Ranking(Result):
     classes: NDArray[Any]
     class_sizes: NDArray[np.int64]
     notes: tuple[str, ...] = ()
+    n_copies: int = 0
+    probability_near_best: dict[str, float] = field(default_factory=dict)
+    class_accuracy: dict[str, Floats] = field(default_factory=dict)
+    class_shares: Floats | None = None
+    foreign_share: float | None = None
+    labels_to_decide: int | None = None
 
-    _derived = ("too_close_to_call",)
+    _derived = ("too_close_to_call", "equivalent", "balanced_accuracy")
+
+    @property
+    def balanced_accuracy(self) -> dict[str, float]:
+        """The mean of each encoder's `class_accuracy`: its accuracy if classes were even."""
+        return {name: float(by_class.mean()) for name, by_class in self.class_accuracy.items()}
+
+    @property
+    def equivalent(self) -> tuple[str, ...]:
+        """Those each 80% sure to be within a point of the best, narrowest first, if several are."""
+        near = [name for name, chance in self.probability_near_best.items() if chance >= DECISIVE]
+        return tuple(sorted(near, key=lambda name: self.evidence[name].width)) * (len(near) > 1)
 
     @property
     def too_close_to_call(self) -> bool:
@@ -87,15 +119,41 @@ class Ranking(Result):
         """Which encoder to use, and how sure that is, in plain words."""
         if len(self.scores) == 1:
             return f"{self.best} is the only encoder, so there is nothing to compare it with."
-        if not self.too_close_to_call:
-            chance = percent(self._chance(self.best))
-            return f"Use {self.best}: it is {chance} sure to be the best of {len(self.scores)}."
-        *first, last = (f"{name} ({percent(self._chance(name))})" for name in self.contenders)
+        if self.too_close_to_call:
+            *first, last = (f"{name} ({percent(self._chance(name))})" for name in self.contenders)
+            return f"Too close to call between {', '.join(first)} and {last}. {self._way_out()}"
+        claim = "be the best" if self.method == "auto" else f"have the highest {self.method} score"
+        chance = percent(self._chance(self.best))
+        words = f"Use {self.best}: it is {chance} sure to {claim} of {len(self.scores)}."
+        for name in self.equivalent[:1]:
+            if self.evidence[name].width < self.evidence[self.best].width:
+                words += f" The narrower {name} is {self._near(name)}."
+        return words
+
+    def _way_out(self) -> str:
         scores = [self.scores[name] for name in self.contenders]
-        advice = f"{self.best} scores highest; more labels would tell them apart."
-        if np.allclose(scores, scores[0], rtol=1e-7, atol=0):
-            advice = "Their scores are equal."
-        return f"Too close to call between {', '.join(first)} and {last}. {advice}"
+        equal = ["Their scores are equal."] * np.allclose(scores, scores[0], rtol=1e-7, atol=0)
+        if self.equivalent:
+            *first, last = self.equivalent
+            names, pick = f"{', '.join(first)} and {last}", first[0]
+            is_narrower = self.evidence[pick].width < self.evidence[last].width
+            choice = f"the narrowest, {pick}" if is_narrower else pick
+            advice = (
+                f"{names} are equivalent within 1 point. Take {choice}: it is {self._near(pick)}."
+            )
+            return " ".join([advice, *equal])
+        if equal:
+            return equal[0]
+        if self.probability_near_best.get(self.best, 0) >= DECISIVE:
+            return f"Take {self.best}: it is {self._near(self.best)}."
+        if self.labels_to_decide:
+            more = f"about {self.labels_to_decide:,} more labels, drawn at random"
+            return f"{self.best} scores highest; {more}, would likely settle it."
+        return f"{self.best} scores highest."
+
+    def _near(self, name: str) -> str:
+        chance = percent(min(self.probability_near_best[name], 0.99))
+        return f"{chance} sure to be within 1 point of the best"
 
     def _chance(self, name: str) -> float:
         """The chance of being the best, which is never certain where there is a rival."""
@@ -114,12 +172,23 @@ class Ranking(Result):
         yield self._standings().table()
         yield from self._standings().charts()
         yield Heading("Behind the ranking")
+        if self.class_shares is not None:
+            yield class_table(
+                self.classes, self.class_sizes, self.class_shares, self.class_accuracy
+            )
         yield evidence_table(self.evidence)
 
     def _standings(self) -> Standings:
         estimates = {name: (score, *self.intervals[name]) for name, score in self.scores.items()}
         chances = {name: self._chance(name) for name in self.scores}
-        return Standings(self.method, self.confidence, estimates, chances, self.contenders)
+        return Standings(
+            self.method,
+            self.confidence,
+            estimates,
+            chances,
+            self.contenders,
+            self.balanced_accuracy,
+        )
 
     def __repr__(self) -> str:
         pad = max(len("encoder"), *(len(plain(name)) for name in self.scores))

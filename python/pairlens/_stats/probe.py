@@ -5,14 +5,14 @@ squared length of 1. The fits of all folds are solved here as one problem, since
 labels a call to scikit-learn is nearly all overhead.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from .._base.points import as_points
-from .._base.types import Codes, Floats, Matrix, Singles
+from .._base.types import Codes, Floats, Mask, Matrix, Singles
 from .components import Spectrum
 
 _C = 10.0
@@ -54,12 +54,13 @@ class Probes:
         self._features = np.hstack([points @ axes - (mean @ axes).astype(np.float32), intercept])
         self._penalties = np.append(penalty * scales**2, 0)
 
-    def logits(self, trained: NDArray[np.bool_]) -> Singles:
+    def logits(self, trained: Mask, between_steps: Callable[[], None] = lambda: None) -> Singles:
         """(probes, classes, rows), from one probe for each row of the (probes, labelled) mask."""
         labeled, rows = self._features[: len(self._codes)], np.arange(len(self._codes))
         shape = (len(trained), self._n_classes, -1)
 
         def loss_and_gradient(flat: Floats) -> tuple[Any, Floats]:
+            between_steps()
             weights = flat.reshape(-1, labeled.shape[1])
             logits = (weights.astype(np.float32) @ labeled.T).reshape(shape)
             logits -= logits.max(axis=1, keepdims=True)

@@ -78,21 +78,22 @@ def log_evidence(spectrum: Spectrum, targets: Any) -> tuple[float, Floats]:
     """LogME for a (columns, rows) matrix of targets, and each column's weights in the basis V."""
     values, n = spectrum.values, len(spectrum.points)
     projections, energies = spectrum.left(targets), (targets * targets).sum(axis=1)
-    evidences, weights = [], np.empty_like(projections)
-    for column, (projection, energy) in enumerate(zip(projections, energies, strict=True)):
-        outside = max(energy - projection @ projection, 0) if len(values) < n else 0
-        ratio = 1.0  # α/β
-        for _ in range(11):
-            fitted, left_over = values / (values + ratio), ratio / (values + ratio)
-            weights[column] = np.sqrt(values) * projection / (values + ratio)
-            # The floors keep a perfect fit, and no fit at all, finite.
-            residual = max(outside + ((left_over * projection) ** 2).sum(), 1e-100)
-            beta = (n - len(values) + left_over.sum()) / residual
-            alpha = max(fitted.sum(), 1e-100) / max(weights[column] @ weights[column], 1e-200)
-            previous, ratio = ratio, float(np.clip(alpha / beta, 1e-100, 1e100))
-            if abs(ratio - previous) < 0.01 * previous:
-                break
-        # With α and β just updated, the two quadratic terms of the evidence add up to n.
-        log_determinant = np.log1p(values / ratio).sum()
-        evidences.append((np.log(beta / (2 * np.pi)) - 1 - log_determinant / n) / 2)
-    return float(np.mean(evidences)), weights
+    squares = projections**2
+    outside = (energies - squares.sum(axis=1)).clip(0) * (len(values) < n)
+    ratios, betas = np.ones(len(squares)), np.empty(len(squares))  # α/β, and β
+    weights, moving = np.empty_like(projections), np.arange(len(squares))
+    for _ in range(11):
+        ratio = ratios[moving, None]
+        fitted, left_over = values / (values + ratio), ratio / (values + ratio)
+        weights[moving] = np.sqrt(values) * projections[moving] / (values + ratio)
+        # The floors keep a perfect fit, and no fit at all, finite.
+        residuals = (outside[moving] + (left_over**2 * squares[moving]).sum(axis=1)).clip(1e-100)
+        betas[moving] = (n - len(values) + left_over.sum(axis=1)) / residuals
+        alphas = fitted.sum(axis=1).clip(1e-100) / (weights[moving] ** 2).sum(axis=1).clip(1e-200)
+        ratios[moving] = (alphas / betas[moving]).clip(1e-100, 1e100)
+        moving = moving[np.abs(ratios[moving] - ratio[:, 0]) >= 0.01 * ratio[:, 0]]
+        if not len(moving):
+            break
+    # With α and β just updated, the two quadratic terms of the evidence add up to n.
+    log_determinants = np.log1p(values / ratios[:, None]).sum(axis=1)
+    return float(np.mean(np.log(betas / (2 * np.pi)) - 1 - log_determinants / n) / 2), weights
