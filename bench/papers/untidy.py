@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 import pairlens as pl
 
 from .selection.tasks import true_accuracy
-from .tables import markdown_table
+from .tables import markdown
 from .zoo import Zoo, load_zoo
 
 ENCODERS = 4
@@ -59,7 +59,7 @@ HEADINGS = (
 
 
 def draw_rows(zoo: Zoo, setting: Setting, random: Any) -> tuple[NDArray[Any], ...] | None:
-    """Rows, their true codes and their given ones, with -1 for none. None if classes are too few."""
+    """Rows, their true codes and their given ones, with -1 for none; or None, for few classes."""
     names = random.permutation(np.unique(zoo.labels))
     ways = 3 if len(names) >= 6 else 2
     if len(names) < ways * setting.merged + bool(setting.foreign_share):
@@ -130,7 +130,7 @@ def main(arguments: list[str] | None = None) -> None:
             means = np.ma.masked_invalid(np.array(found, float)).mean(axis=0).filled(np.nan)
             lines.append([setting.name, *(f"{value:.2f}" for value in means[:-2])])
             every += found
-    print(markdown_table(HEADINGS, lines))
+    print(markdown(HEADINGS, lines))
     claims = "said to be within a point of the best, and was", "settled by the labels asked for"
     for claim, outcomes in zip(claims, np.array(every, float).T[-2:], strict=True):
         if len(outcomes := outcomes[~np.isnan(outcomes)]):

@@ -9,24 +9,7 @@ from sklearn.linear_model import LogisticRegression
 import pairlens as pl
 from pairlens._rank import opinions
 from pairlens._stats.probe import Probes, standardized
-
-
-def zoo(sizes=(100, 100), shots=5, seed=0, distances=(1.5, 3, 5), width=16):
-    """Encoders named by the distance between their class centers, the truth, and a few labels."""
-    random = np.random.default_rng(seed)
-    truth = np.repeat(np.arange(len(sizes)), sizes)
-    centers = np.eye(len(sizes), width)[truth] / np.sqrt(2)
-    encoders = {f"{d}": d * centers + random.normal(size=centers.shape) for d in distances}
-    return encoders, truth, np.where(np.concatenate([*map(np.arange, sizes)]) < shots, truth, -1)
-
-
-def rank(encoders, y, **options):
-    return pl.rank(encoders, y, unlabeled=-1, threads=1, **options)
-
-
-def true_accuracy(rows, truth, y):
-    rows = (rows - rows.mean(axis=0)) / np.sqrt(rows.var(axis=0).sum())
-    return LogisticRegression(C=10).fit(rows[y >= 0], y[y >= 0]).score(rows[y < 0], truth[y < 0])
+from zoos import rank, true_accuracy, zoo
 
 
 @settings(max_examples=15)
@@ -78,7 +61,7 @@ def test_with_every_row_labeled_the_score_is_the_accuracy_on_new_rows():
 
 def test_stated_probabilities_and_intervals_come_true():
     stated, right, covered, lost, lost_by_logme = [], [], [], [], []
-    for seed in range(40):
+    for seed in range(60):
         encoders, truth, y = zoo(seed=seed, distances=(2.4, 2.7, 3))
         ranking = rank(encoders, y)
         true = {name: true_accuracy(rows, truth, y) for name, rows in encoders.items()}
@@ -88,11 +71,10 @@ def test_stated_probabilities_and_intervals_come_true():
         stated.append(ranking.probability_best[ranking.best])
         lost.append(max(true.values()) - true[ranking.best])
         lost_by_logme.append(max(true.values()) - true[max(logme, key=logme.get)])
-        right.append(lost[-1] == 0)
+        right.append((lost[-1] == 0) / list(true.values()).count(max(true.values())))  # ties share
         covered += [low <= true[name] <= high for name, (low, high) in ranking.intervals.items()]
     assert np.mean(right) == pytest.approx(np.mean(stated), abs=0.12)
-    # Short of 95%, as the manual says: on a task this hard, ten labels flatter the vote.
-    assert np.mean(covered) > 0.8
+    assert np.mean(covered) >= 0.95
     assert np.mean(lost) < np.mean(lost_by_logme) / 2
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from .._base.types import Floats
-from .auto import HELD_OUT_WORTH, Estimate, normal_draws
+from .auto import Estimate, normal_draws
+from .held_out import ROW_WORTH
 from .parts import DECISIVE, ONE_POINT
 
 _MORE_LABELS = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
@@ -30,7 +31,7 @@ def labels_to_decide(estimate: Estimate, available: int, random: np.random.Gener
     """
     doubt = np.cov(estimate.draws.T)
     for count in (count for count in _MORE_LABELS if count <= available):
-        seen = doubt + estimate.row_covariance / (HELD_OUT_WORTH * count)
+        seen = doubt + estimate.row_covariance / (ROW_WORTH * count)
         learned = doubt @ np.linalg.pinv(seen, hermitian=True) @ doubt
         futures = estimate.scores + normal_draws(learned, _FUTURES, random)[:, None]
         truths = futures + normal_draws(doubt - learned, _FUTURES, random)

@@ -18,10 +18,12 @@ from .opinions import Opinion
 from .task import Task
 from .vote import Vote
 
-FOREIGN_SHARES = np.array([0, 0.1, 0.2, 0.3, 0.45])
+# Foreign rows are the least typical ones, sharply or only roughly: a blur is the noise on a row's
+# normal score.
+FOREIGN_SHARES = np.array([0, 0.1, 0.2, 0.3, 0.45, 0.2, 0.35])
+_BLURS = np.array([1, 0.15, 0.15, 0.15, 0.15, 0.8, 0.8])[:, None]
 # Set with the constants of worlds.py.
 _CORE_QUANTILE = 0.8  # a row's likeness to a class is judged against this quantile of its rows
-_BLUR = 0.5  # foreign rows are the least typical only roughly: the noise on a row's normal score
 _PRIOR_ROWS = 3  # the pool's spread steadies that of a few labelled rows
 
 
@@ -66,6 +68,6 @@ def _membership(nearest: Indices, likeness: Floats, task: Task) -> Floats:
             likeness[rows] /= max(in_pool[int(_CORE_QUANTILE * (len(in_pool) - 1))], 1e-3)
     order = np.sort(likeness[task.n_labeled :])
     ranks = (order.searchsorted(likeness) + order.searchsorted(likeness, "right") + 1) / 2
-    cuts = ndtri(FOREIGN_SHARES)[:, None] * np.hypot(1, _BLUR)
-    membership = ndtr((ndtri(ranks / (task.n_pool + 1)) - cuts) / _BLUR)
+    cuts = ndtri(FOREIGN_SHARES)[:, None] * np.hypot(1, _BLURS)
+    membership = ndtr((ndtri(ranks / (task.n_pool + 1)) - cuts) / _BLURS)
     return membership / membership[:, task.n_labeled :].mean(axis=1, keepdims=True)

@@ -123,8 +123,9 @@ def rank(
         try:
             return [*map(step, executor.map(function, matrices.values()))]
         finally:
+            executor.shutdown(wait=False, cancel_futures=True)
             task.stopped.set()
-            executor.shutdown(cancel_futures=True)
+            executor.shutdown()
 
     random = np.random.default_rng(seed)
     with blas_threads(1):

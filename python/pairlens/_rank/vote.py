@@ -15,6 +15,11 @@ from .task import Task
 # more often than its shares say. Set with the constants of worlds.py.
 _SHARPNESS = 4
 _COPY_POWER = 8  # of the likeness of two encoders: leaves relatives out, and keeps near-copies
+# Encoders share their errors past this likeness beyond chance. Nine in ten pairs of real encoders
+# have more, and encoders with independent noise have 0.
+_RELATED = 0.1
+# In fewer directions than this any split looks clean, so the signs of a good guess count for less.
+WIDE = 16
 
 
 class Vote:
@@ -23,9 +28,16 @@ class Vote:
     def __init__(self, opinions: Sequence[Opinion], task: Task) -> None:
         self._guesses = np.array([opinion.guesses for opinion in opinions])
         log_weights = np.array([opinion.log_weights for opinion in opinions])
-        log_weights -= np.log(_copies(opinions))[:, None, None]
+        freedoms = np.array([np.square(each.subspace).sum() for each in opinions])
+        cosines, excess = _likeness(opinions, freedoms, task)
+        log_weights *= np.clip(freedoms.max() / WIDE, 1 / WIDE, 1)
+        # Near-copies of an encoder share one vote.
+        log_weights -= np.log(np.maximum((cosines**_COPY_POWER).sum(axis=1), 1))[:, None, None]
         self._weights, self._pool = softmax(log_weights), slice(task.n_labeled, None)
         self.encoder_weights = self._weights.sum(axis=(1, 2))
+        related = np.maximum(cosines**_COPY_POWER, (excess / _RELATED).clip(0, 1))
+        self.independence = (1 - related @ self.encoder_weights).clip(0, 1)  # of its errors
+        self.freedom = float(freedoms @ self.encoder_weights)  # the directions behind the vote
         self.separation = float(np.vdot(self._weights, [each.separations for each in opinions]))
 
         ballots = [(np.arange(task.n_labeled, len(task.rows)), slice(None))]
@@ -54,11 +66,11 @@ class Vote:
         return accuracies * weights @ accuracies.T
 
 
-def _copies(opinions: Sequence[Opinion]) -> Floats:
-    """How many of the encoders are near-copies of each, itself included. Copies share one vote."""
+def _likeness(opinions: Sequence[Opinion], freedoms: Floats, task: Task) -> tuple[Floats, Floats]:
+    """The cosines between the encoders' hat matrices; and their excess over chance and classes."""
     overlap = np.empty((len(opinions), len(opinions)))
     for i, j in combinations_with_replacement(range(len(opinions)), 2):
         overlap[i, j] = overlap[j, i] = ((opinions[i].subspace.T @ opinions[j].subspace) ** 2).sum()
     lengths = np.sqrt(overlap.diagonal()) + 1e-12
-    cosines = overlap / np.outer(lengths, lengths)  # between the hat matrices
-    return np.maximum((cosines**_COPY_POWER).sum(axis=1), 1)
+    expected = np.outer(freedoms, freedoms) / len(task.rows) + (task.n_classes - 1) / 2
+    return overlap / np.outer(lengths, lengths), (overlap - expected) / np.outer(lengths, lengths)

@@ -14,9 +14,9 @@ import numpy as np
 from scipy.special import expit, gammaln, softmax
 
 from .._base.types import Codes, Floats, Integers
-from .pool import Survey
+from .pool import FOREIGN_SHARES, Survey
 from .task import Task
-from .vote import Vote
+from .vote import WIDE, Vote
 
 _LOG_ODDS = np.linspace(-3, 5, 25)
 TRUSTS = np.append(0, expit(_LOG_ODDS))
@@ -25,12 +25,15 @@ TRUSTS = np.append(0, expit(_LOG_ODDS))
 # the voted classes lie, along their best directions and in all, and with how closely some probe
 # finds the same classes.
 _BASE, _BY_SEPARATION, _BY_BETWEEN, _BY_AGREEMENT, _SPREAD = -6.2, 1.7, 0.8, 8.3, 0.8
+_BY_WIDTH = 1.0  # among few directions, any split shows those signs
 _ANY_TRUST = 0.2  # the chance that those signs mislead, as clusters that ignore the label do
 _NO_TRUST = 0.02, 0.5  # that the vote is useless: with labels to check it, and with none
 _LABEL_NOISE = 0.075  # bounds what one wrong label can cost a good vote
 _LABEL_WORTH = 0.45  # of an independent check: the folds share rows, and the signs above saw them
 
-_FOREIGN_PRIOR = np.array([0.7, 0.075, 0.09, 0.09, 0.045])
+_FOREIGN = 0.3  # the chance that there are foreign rows
+_ODD_ROWS = 0.05  # the labelled rows that may look as foreign as any
+_MEMBERSHIP_WORTH = 0.8  # as _LABEL_WORTH, for how typical the labelled rows are
 
 _UNEVEN = 0.45  # the chance that the classes are not equally common
 _EVEN_ROWS = 200  # even shares are those of about this many rows a class
@@ -46,6 +49,12 @@ class Worlds(NamedTuple):
     variances: Floats  # (trusts, 1, kinds) of one of those
     accuracies: Floats  # (trusts, foreign shares, kinds, encoders)
     class_accuracies: Floats  # (encoders, classes), over all worlds
+    agreements: Floats  # (foreign shares, encoders) with the vote
+
+    @property
+    def unexplained(self) -> Floats:
+        """By trust and foreign share: the rows where the vote is luck, or no probe follows it."""
+        return 1 - np.outer(TRUSTS, self.agreements.max(axis=1))
 
 
 def weigh_worlds(predictions: Codes, vote: Vote, survey: Survey, task: Task) -> Worlds:
@@ -60,12 +69,14 @@ def weigh_worlds(predictions: Codes, vote: Vote, survey: Survey, task: Task) -> 
     predicted = np.array([by_class(np.ones(len(pool)), each[pool]) for each in predictions])
     agreed = np.array([by_class(vote.support(pool, p[pool]), p[pool]) for p in predictions])
 
-    prior = _trust_prior(vote, survey, agreed[:, 0].sum(axis=1).max(), len(task.held_out))
-    logs = np.log(np.outer(prior, _FOREIGN_PRIOR)) + _label_fit(voted, vote, survey, task)
+    agreements = agreed.sum(axis=2).T
+    prior = np.transpose([_trust_prior(vote, survey, each.max(), task) for each in agreements])
+    foreign = np.where(FOREIGN_SHARES, _FOREIGN / (len(FOREIGN_SHARES) - 1), 1 - _FOREIGN)
+    logs = np.log(prior * foreign) + _label_fit(voted, vote, survey, task)
     of_kinds, shares, variances = _class_shares(voted, survey, task)
     chances = softmax(logs[..., None] + of_kinds)
     if not len(task.held_out):  # a tidy vote is no sign that the labels mean what it does
-        chances = prior[:, None, None] * softmax(logs[..., None] + of_kinds, axis=(1, 2))
+        chances = prior[:, :1, None] * softmax(logs[..., None] + of_kinds, axis=(1, 2))
 
     # The rows that the vote does not explain make up the class shares, and ignore the probes.
     trust = TRUSTS[:, None, None, None]
@@ -77,19 +88,20 @@ def weigh_worlds(predictions: Codes, vote: Vote, survey: Survey, task: Task) -> 
     accuracies = sum(np.einsum("tfkc,efc->tfke", weight, hits) for weight, hits in parts)
     hits = sum(np.einsum("tfk,tfkc,efc->ec", chances, *part, optimize=True) for part in parts)
     recalls = hits / np.tensordot(chances, shares, 3)
-    return Worlds(chances, shares, variances, np.asarray(accuracies), recalls)
+    return Worlds(chances, shares, variances, np.asarray(accuracies), recalls, agreements)
 
 
-def _trust_prior(vote: Vote, survey: Survey, agreement: float, n_held_out: int) -> Floats:
+def _trust_prior(vote: Vote, survey: Survey, agreement: float, task: Task) -> Floats:
     expected = (
         _BASE
         - _BY_SEPARATION * np.log1p(-vote.separation)
         + _BY_BETWEEN * np.log(survey.between + 1e-6)
         + _BY_AGREEMENT * agreement
+        + _BY_WIDTH * np.log(np.clip(vote.freedom / WIDE, 1 / WIDE, 1))
     )
     likely = softmax(-np.square((_LOG_ODDS - expected) / _SPREAD) / 2)
     uniform = TRUSTS[1:] * (1 - TRUSTS[1:])
-    useless = _NO_TRUST[0] + (_NO_TRUST[1] - _NO_TRUST[0]) * 0.5**n_held_out
+    useless = _NO_TRUST[0] + (_NO_TRUST[1] - _NO_TRUST[0]) * 0.5 ** len(task.held_out)
     useful = (1 - _ANY_TRUST) * likely + _ANY_TRUST * uniform / uniform.sum()
     return np.append(useless, (1 - useless) * useful)
 
@@ -99,9 +111,14 @@ def _label_fit(voted: Floats, vote: Vote, survey: Survey, task: Task) -> Floats:
     rows, trust = task.held_out, TRUSTS[:, None, None]
     labels = task.codes[rows]
     by_luck = (1 - trust) * task.class_sizes[labels] / task.n_labeled
-    ratios = (trust * vote.support(rows, labels) + by_luck) / (trust * voted[:, labels] + by_luck)
-    likelihoods = (1 - _LABEL_NOISE) * survey.membership[:, rows] * ratios + _LABEL_NOISE
-    return _LABEL_WORTH * np.log(likelihoods).sum(axis=2)
+    ratios = (trust * vote.support(rows, labels) + by_luck) / (trust * voted[:1, labels] + by_luck)
+    of_labels = np.log((1 - _LABEL_NOISE) * ratios + _LABEL_NOISE).sum(axis=2)
+    # A class that the vote gives many foreign rows has fewer rows to draw its labelled ones from.
+    thinning = (voted[0, labels] + 1e-9) / (voted[:, labels] + 1e-9)
+    of_rows = np.log((1 - _ODD_ROWS) * survey.membership[:, rows] * thinning + _ODD_ROWS).sum(
+        axis=1
+    )
+    return _LABEL_WORTH * of_labels + _MEMBERSHIP_WORTH * of_rows
 
 
 def _class_shares(voted: Floats, survey: Survey, task: Task) -> tuple[Floats, Floats, Floats]:
