@@ -35,16 +35,21 @@ add_library(pairlens_core STATIC
   cpp/core/bins.cpp
   cpp/core/count.cpp
   cpp/core/frame.cpp
+  cpp/core/ladder.cpp
   cpp/core/nearest.cpp
   cpp/core/neighbor_lists.cpp
   cpp/core/packed.cpp
+  cpp/core/pass.cpp
   cpp/core/points.cpp
+  cpp/core/ranks.cpp
   cpp/core/recheck.cpp
   cpp/core/reductions.cpp
+  cpp/core/sieve.cpp
   cpp/core/strip_binner.cpp
   cpp/core/strip_summer.cpp
   cpp/core/team.cpp
   cpp/core/tree.cpp
+  cpp/core/within.cpp
   cpp/kernels/registry.cpp
   cpp/kernels/portable.cpp)
 target_include_directories(pairlens_core PUBLIC cpp)

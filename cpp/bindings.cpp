@@ -8,6 +8,9 @@
 
 #include "core/count.hpp"
 #include "core/nearest.hpp"
+#include "core/ranks.hpp"
+#include "core/sieve.hpp"
+#include "core/within.hpp"
 #include "declared.hpp"
 #include "kernels/registry.hpp"
 
@@ -87,6 +90,53 @@ void nearest(const Call& call, const py::dict& outputs, std::vector<unsigned> li
   run(call, [&](const Input& input) { find_nearest(input, request); });
 }
 
+int64_t within(const Call& call, const py::dict& outputs, const Array<double>& radii, bool spanning,
+               Plan plan) {
+  const WithinRequest request = {radii.data(), spanning, plan, output<ClosePair>(outputs, "pairs"),
+                                 int64_t(py::len(outputs["pairs"]))};
+  return run(call, [&](const Input& input) { return list_within(input, request); });
+}
+
+// A number for each row of each set. Empty where the rows have none.
+using Tags = std::vector<Array<int32_t>>;
+
+std::array<const int32_t*, 2> view(const Tags& tags) {
+  if (tags.empty()) return {};
+  return {tags.front().data(), tags.back().data()};
+}
+
+int64_t sieve(const Call& call, const py::dict& outputs, const Array<double>& radii,
+              const Tags& groups, const Tags& units, int64_t n_units, std::vector<int> marks,
+              std::vector<std::pair<int, int>> kept_bins, Plan plan) {
+  const SieveRequest request = {radii.data(),
+                                int(radii.size()),
+                                view(groups),
+                                view(units),
+                                n_units,
+                                std::move(marks),
+                                std::move(kept_bins),
+                                plan,
+                                output<int64_t>(outputs, "counts"),
+                                output<int64_t>(outputs, "around"),
+                                output<BinnedPair>(outputs, "kept"),
+                                int64_t(py::len(outputs["kept"]))};
+  return run(call, [&](const Input& input) { return sieve_pairs(input, request); });
+}
+
+void ranks(const Call& call, const py::dict& arrays, const Tags& groups, int32_t first_row,
+           bool measure, bool count, Rounding rounding) {
+  const RanksRequest request = {view(groups),
+                                first_row,
+                                measure,
+                                count,
+                                rounding,
+                                output<int64_t>(arrays, "starts"),
+                                output<int64_t>(arrays, "filled"),
+                                output<Positive>(arrays, "positives"),
+                                output<QueryFigures>(arrays, "figures")};
+  run(call, [&](const Input& input) { rank_positives(input, request); });
+}
+
 Array<double> distances(const Call& call, const Array<int32_t>& pairs) {
   const int64_t count = pairs.shape(0);
   Array<double> result(count);
@@ -105,6 +155,10 @@ PYBIND11_MODULE(_core, module) {
       .value("direct", Plan::direct)
       .value("filtered", Plan::filtered)
       .value("pruned", Plan::pruned);
+  py::enum_<Rounding>(module, "Rounding")
+      .value("automatic", Rounding::none)
+      .value("int16", Rounding::int16)
+      .value("float32", Rounding::float32);
   py::class_<CountReport>(module, "Effort")
       .def_readonly("plan", &CountReport::plan)
       .def_readonly("estimated", &CountReport::estimated)
@@ -112,6 +166,9 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MOST_RADII") = kMostRadii;
   module.def("count", count);
   module.def("nearest", nearest);
+  module.def("within", within);
+  module.def("sieve", sieve);
+  module.def("ranks", ranks);
   module.def("distances", distances);
   module.attr("HAS_OPENMP") = has_openmp();
   module.def("allowed_threads", allowed_threads);

@@ -4,28 +4,43 @@ import itertools
 import os
 import sys
 import time
+import warnings
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "support"))
 
+import query_checks as queries
 from checks import assert_finds_nearest, assert_tallies_exactly
 from hard_cases import make_case
 from pairlens import _core
 
 
+def check(seed, plan, threads):
+    case, labeled = make_case(seed), queries.labeled_case(seed)
+    forced = getattr(_core.Plan, plan)
+    assert_tallies_exactly(case, lambda count, job: count.run_once(job, threads, plan=forced)[0])
+    assert_finds_nearest(case, 1 + seed % 23, threads)
+    rounding, block_rows = ("int16", "float32")[seed % 2], 90 if seed % 7 == 0 else None
+    with queries.forced(plan, rounding, block_rows, 200 if seed % 11 < 3 else 2**23):
+        queries.assert_lists_pairs(case, threads=threads)
+        queries.assert_groups_rows(case, threads=threads)
+        queries.assert_verifies(*labeled, (0.01, 0.5)[seed % 13 < 4], threads=threads)
+        queries.assert_retrieves(*labeled, threads=threads)
+
+
 def main(minutes=10.0, first_seed=None):
+    warnings.simplefilter("error")
+    warnings.filterwarnings("ignore", "X and against share no label")
     first_seed = int(time.time()) if first_seed is None else int(first_seed)
     deadline = time.monotonic() + 60 * float(minutes)
-    plans = [_core.Plan.direct, _core.Plan.filtered, _core.Plan.pruned]
+    plans = [plan for plan in _core.Plan.__members__ if plan != "automatic"]
     settings = itertools.cycle(itertools.product(_core.kernels(), plans))
     for seed, (kernel, plan) in enumerate(settings, first_seed):
         os.environ["PAIRLENS_KERNEL"] = kernel
-        case, threads = make_case(seed), 1 + seed % 5
         try:
-            assert_tallies_exactly(case, lambda h, job: h.run_once(job, threads, plan=plan)[0])  # noqa: B023
-            assert_finds_nearest(case, 1 + seed % 23, threads)
-        except AssertionError:
-            print(f"seed {seed}, {kernel}, {plan.name}, {threads} threads: {case}")
+            check(seed, plan, 1 + seed % 5)
+        except Exception:
+            print(f"seed {seed}, {kernel}, {plan}: {make_case(seed)}")
             raise
         if time.monotonic() > deadline:
             print(f"seeds {first_seed} to {seed} agree with the definition on {_core.kernels()}")

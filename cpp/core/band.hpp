@@ -20,6 +20,9 @@ constexpr int kChunk = 256;
 constexpr double kLongestChunk = 46300;
 constexpr double kLargestElement = 32767;
 
+// A float32 dot product is summed in chunks too, since its error grows with its length.
+constexpr int kFloatChunk = 64;
+
 // Rows outside these lengths, in the frame's units, are stored as zero.
 constexpr double kShortestRow = 0x1p-32;
 constexpr double kLongestRow = 0x1p50;
@@ -46,6 +49,11 @@ struct Slack {
 PAIRLENS_SHARED Slack slack_for(int64_t sums, int64_t width, int exponent) {
   return {float(double(sums + 14) * 0x1.04p-24),
           float(0x1p-60 + ldexp(double(width), 2 * exponent - 1073))};
+}
+
+// What `sums` is for rows kept in float32: the roundings that one product can pass through.
+PAIRLENS_SHARED int64_t float_sums(int64_t width) {
+  return (width < kFloatChunk ? width : kFloatChunk) + (width + kFloatChunk - 1) / kFloatChunk;
 }
 
 PAIRLENS_SHARED float rounded_up(double positive) { return float(positive * (1 + 0x1p-20)); }
@@ -81,6 +89,14 @@ PAIRLENS_SHARED float half_width(float square, Fit a, Fit b, Slack slack) {
   const float by_product = 2 * (a.error * b.length + b.error * a.length + a.error * b.error);
   // Infinity times a zero length makes by_product NaN, and so loses this comparison.
   return ((by_product < by_triangle ? by_product : by_triangle) + rounding) * (1 + 0x1p-18f);
+}
+
+// Like half_width, and as narrow for all but near pairs, without a square root.
+PAIRLENS_SHARED float half_width_at_any_square(Fit a, Fit b, Slack slack) {
+  const float rounding = slack.relative * (a.square + b.square) + slack.absolute;
+  const float by_product = 2 * (a.error * b.length + b.error * (a.length + a.error));
+  const float half = (by_product + rounding) * (1 + 0x1p-18f);
+  return half < INFINITY ? half : INFINITY;  // not NaN
 }
 
 // How many of the `count` >= 1 sorted limits lie below `value`. No branch depends on the data.

@@ -1,20 +1,12 @@
 // Count the pairs within each radius.
 #pragma once
 
-#include "core/points.hpp"
+#include "core/pass.hpp"
 
 namespace pairlens {
 
 // Three kinds of bin, for this many radii, fit in 15 bits.
 constexpr int kMostRadii = 8192;
-
-// How pairs are visited. Every plan gives the same counts; tests force each one.
-enum class Plan {
-  automatic,
-  direct,    // recheck every pair
-  filtered,  // int16 first
-  pruned,    // int16, for the pairs that a k-d tree's boxes do not settle
-};
 
 // The outputs start at zero and end cumulative. Kinds run total, same, different.
 struct CountRequest {

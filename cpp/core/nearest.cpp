@@ -47,7 +47,8 @@ class Search {
       blurred = is_blurred(strip, scratch, count);
       for (int i = 0; i < count && !blurred; ++i) {
         const float square = scratch.values[i], half = scratch.halves[i];
-        offer(strip, scratch.entries[i], Candidate{square - half, square + half, 0});
+        offer(strip, scratch.entries[i],
+              [&](int32_t row) { return Candidate{square - half, square + half, row}; });
       }
     });
     if (!blurred) return;
@@ -55,7 +56,7 @@ class Search {
     locks_.holding(strip, [&] {
       for (int i = 0; i < count; ++i) {
         const double distance = distance_of(scratch.sums[i], packed_.points.metric);
-        offer(strip, scratch.entries[i], Neighbor{distance, 0});
+        offer(strip, scratch.entries[i], [&](int32_t row) { return Neighbor{distance, row}; });
       }
     });
   }
@@ -111,15 +112,13 @@ class Search {
   }
 
   // To both ends of a pair, each time with the other's row.
-  template <class Offered>
-  void offer(const Strip& strip, unsigned entry, Offered offered) {
+  template <class Offer>
+  void offer(const Strip& strip, unsigned entry, Offer offer_of) {
     const auto [i, j, kind] = pair_at(strip, entry);
     for (NeighborLists& list : lists_) {
       if (!(list.admits >> kind & 1)) continue;
-      offered.row = packed_.second().order[j];
-      if (list.offer(i, offered)) update_reach(i);
-      offered.row = packed_.first().order[i];
-      if (strip.within && list.offer(j, offered)) update_reach(j);
+      if (list.offer(i, offer_of(packed_.second().order[j]))) update_reach(i);
+      if (strip.within && list.offer(j, offer_of(packed_.first().order[i]))) update_reach(j);
     }
   }
 
@@ -149,7 +148,7 @@ void find_nearest(const Input& input, const NearestRequest& request) {
     const Points points(input, team);
     if (!points.first.rows || !points.second.rows) return;
     const Packed packed(input, points, shuffled(points.first.rows),
-                        shuffled(points.within ? 0 : points.second.rows), true, team);
+                        shuffled(points.within ? 0 : points.second.rows), Rounding::int16, team);
     const auto search = std::make_unique<Search>(packed, request);
     const Blocks blocks(packed, team.threads());
     team.share(blocks.count(), [&](Tasks& tasks) {

@@ -1,6 +1,5 @@
 #include "core/neighbor_lists.hpp"
 
-#include <cfloat>
 #include <cmath>
 #include <utility>
 
@@ -44,7 +43,9 @@ NeighborLists::NeighborLists(const Packed& packed, const NearestRequest& request
       stride_(request.k),
       k_(std::min(request.k, packed.second().rows())),
       capacity_(k_ + std::max<int64_t>(k_ / 2, 16)),
-      overflow_(scaled_limit(DBL_MAX, packed.exponent)),
+      untied_(scaled_limit(
+          limit_of(std::nextafter(farthest(packed.points.metric), 0.0), packed.points.metric),
+          packed.exponent)),
       best_(request.nearest + list * packed.first().rows() * stride_),
       pending_(new Candidate[packed.first().rows() * capacity_]),
       n_pending_(packed.first().rows()) {}
@@ -65,9 +66,8 @@ void NeighborLists::prune(int64_t position) {
   Candidate* pending = &pending_[position * capacity_];
   const int64_t count = n_pending_[position];
   if (count >= k_) {
-    // Sums that overflow all tie at infinity, however far apart their intervals are.
     const float high = bound_on_kth(pending, count, k_);
-    if (high <= overflow_) reach[position] = std::min(reach[position], high);
+    if (high <= untied_) reach[position] = std::min(reach[position], high);
   }
   const float limit = reach[position];
   int64_t kept = 0;
@@ -89,7 +89,7 @@ void NeighborLists::confirm(int64_t position) {
   } else {
     std::vector<RowPair> pairs(count);
     for (int64_t i = 0; i < count; ++i)
-      pairs[i] = {packed_.first().order[position], pending[i].row};
+      pairs[i] = {packed_.first().order[position], pending[i].other};
     packed_.points.sums(pairs.data(), count, sums.data());
   }
   const int64_t first = last_at(position) - (k_ - 1);
@@ -97,7 +97,7 @@ void NeighborLists::confirm(int64_t position) {
   best.reserve(k_ + count);
   for (int64_t i = first; i < first + k_ && best_[i].row >= 0; ++i) best.push_back(best_[i]);
   for (int64_t i = 0; i < count; ++i) {
-    best.push_back({distance_of(sums[i], packed_.points.metric), pending[i].row});
+    best.push_back({distance_of(sums[i], packed_.points.metric), pending[i].other});
   }
   std::sort(best.begin(), best.end());
   std::copy_n(best.begin(), std::min<int64_t>(k_, best.size()), best_ + first);

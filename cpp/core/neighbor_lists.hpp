@@ -10,7 +10,7 @@ namespace pairlens {
 // The pair's sum, in the frame's units, lies in [low, high].
 struct Candidate {
   float low, high;
-  int32_t row;
+  int32_t other;
 };
 
 class NeighborLists {
@@ -21,7 +21,7 @@ class NeighborLists {
   bool offer(int64_t position, Neighbor neighbor);
   bool offer(int64_t position, Candidate candidate) {
     if (candidate.low > reach[position]) return false;
-    if (candidate.low <= 0 && !beats(last_at(position), {0, candidate.row})) return false;
+    if (candidate.low <= 0 && !beats(last_at(position), {0, candidate.other})) return false;
     pending_[position * capacity_ + n_pending_[position]++] = candidate;
     if (n_pending_[position] < capacity_) return false;
     prune(position);
@@ -51,7 +51,7 @@ class NeighborLists {
 
   const Packed& packed_;
   const int64_t stride_, k_, capacity_;
-  const float overflow_;
+  const float untied_;  // larger squares may all lie at the farthest distance
   Neighbor* const best_;
   std::unique_ptr<Candidate[]> pending_;
   std::vector<int64_t> n_pending_;

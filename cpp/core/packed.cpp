@@ -23,14 +23,12 @@ int32_t* allocate_panels(size_t words) {
   return static_cast<int32_t*>(memory);
 }
 
-void lay_out(PackedSet& set, Order order, const int32_t* codes, int64_t words) {
+void lay_out(PackedSet& set, Order order, const int32_t* codes) {
   set.order = std::move(order);
   const int64_t padded = round_up(set.rows(), kColumnStep);
   set.codes.assign(padded, -1);
   for (int64_t i = 0; i < set.rows(); ++i) set.codes[i] = codes[set.order[i]];
   for (auto* field : {&set.step, &set.square, &set.length, &set.error}) field->resize(padded);
-  set.words = words;
-  if (words) set.values.reset(allocate_panels(padded * words));
 }
 
 // Whether every value - center is exact, and no scaling of it can underflow to an integer.
@@ -52,36 +50,29 @@ Order natural_order(int64_t rows) {
   return order;
 }
 
-void Strip::blank(StripOf<uint16_t>& entries, uint16_t value) const {
-  if (is_whole()) return;
-  for (int r = 0; r < kPanel; ++r) {
-    std::fill(entries[r], entries[r] + first_column(r), value);
-    std::fill(entries[r] + n_columns, entries[r] + input.n_columns, value);
-  }
-}
-
 Packed::Packed(const Input& input, const Points& points, Order first_order, Order second_order,
-               bool filtered, Team& team)
-    : points(points), filtered(filtered), block_columns(kStripColumns) {
+               Rounding asked, Team& team)
+    : points(points), rounding(asked), block_columns(kStripColumns) {
   const int64_t width = points.first.width;
-  while (block_columns > kColumnStep && block_columns * width * 2 > kBlockBytes) block_columns /= 2;
-  const int64_t words = filtered ? (width + 1) / 2 : 0;
-  lay_out(sets_[0], std::move(first_order), input.first_codes, words);
-  if (!points.within) lay_out(sets_[1], std::move(second_order), input.second_codes, words);
-  if (!filtered) return;
-
-  const Frame frame = choose_frame(points);
-  const auto pack_both = [&] {
-    exponent = on_grid ? *frame.grid_exponent : frame.exponent;
-    return pack(frame, points.first, sets_[0], team) &&
-           (points.within || pack(frame, points.second, sets_[1], team));
-  };
-  on_grid = frame.grid_exponent.has_value();
-  if (!pack_both()) {
-    on_grid = false;
-    pack_both();
+  lay_out(sets_[0], std::move(first_order), input.first_codes);
+  if (!points.within) lay_out(sets_[1], std::move(second_order), input.second_codes);
+  if (asked != Rounding::none) {
+    const Frame frame = choose_frame(points);
+    const auto pack_both = [&](bool grid) {
+      on_grid = grid;
+      rounding = grid ? Rounding::int16 : asked;
+      exponent = grid ? *frame.grid_exponent : frame.exponent;
+      return pack(frame, points.first, sets_[0], team) &&
+             (points.within || pack(frame, points.second, sets_[1], team));
+    };
+    if (!frame.grid_exponent || !pack_both(true)) pack_both(false);
   }
-  if (!on_grid) slack = slack_for((width + kChunk - 1) / kChunk, width, exponent);
+  const bool floats = rounding == Rounding::float32;
+  if (rounding != Rounding::none && !on_grid) {
+    slack = slack_for(floats ? float_sums(width) : (width + kChunk - 1) / kChunk, width, exponent);
+  }
+  const int64_t row_bytes = width * (floats ? 4 : 2);
+  while (block_columns > kColumnStep && block_columns * row_bytes > kBlockBytes) block_columns /= 2;
 }
 
 // False if a row turns out not to lie on the grid.
@@ -89,11 +80,17 @@ bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team
   const int64_t width = matrix.width, padded_width = round_up(width, kPanel);
   const double scale = std::ldexp(1.0, exponent);
   const double* center = frame.center.data();
+  const bool floats = rounding == Rounding::float32;
+  set.words = floats ? width : (width + 1) / 2;
+  set.values.reset();
+  set.values.reset(allocate_panels(set.codes.size() * set.words));
   std::atomic<bool> fits{true};
   team.share_ranges(
       int64_t(set.codes.size()), rows_a_task(matrix), [&](int64_t begin, int64_t end) {
         std::vector<double> row(padded_width);
-        std::vector<int16_t> integers(padded_width);
+        std::vector<int16_t> integers(floats ? 0 : padded_width);
+        std::vector<float> singles(floats ? padded_width : 0);
+        const void* rounded = floats ? static_cast<void*>(singles.data()) : integers.data();
         for (int64_t i = begin; i < end && fits && !team.stopped(); ++i) {
           if (i < set.rows()) {
             prefetch_row(matrix, set.order[std::min(i + kPrefetchAhead, set.rows() - 1)]);
@@ -101,7 +98,8 @@ bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team
             if (on_grid && !subtracts_exactly(row.data(), center, width)) fits = false;
             for (int64_t k = 0; k < width; ++k) row[k] = (row[k] - center[k]) * scale;
             const Fit fit =
-                points.kernel.quantize(row.data(), padded_width, on_grid, integers.data());
+                floats ? points.kernel.narrow(row.data(), padded_width, singles.data())
+                       : points.kernel.quantize(row.data(), padded_width, on_grid, integers.data());
             if (on_grid && fit.error != 0) fits = false;
             set.step[i] = fit.step;
             set.square[i] = fit.square;
@@ -109,10 +107,12 @@ bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team
             set.error[i] = fit.error;
           } else {
             std::fill(integers.begin(), integers.end(), 0);
+            std::fill(singles.begin(), singles.end(), 0);
           }
           const int64_t words = set.words;
           int32_t* lane = set.values.get() + i / kPanel * kPanel * words + i % kPanel;
-          for (int64_t k = 0; k < words; ++k) std::memcpy(lane + k * kPanel, &integers[2 * k], 4);
+          for (int64_t k = 0; k < words; ++k)
+            std::memcpy(lane + k * kPanel, static_cast<const char*>(rounded) + 4 * k, 4);
         }
       });
   return fits;

@@ -1,4 +1,4 @@
-// Both sets of rows, reordered and rounded to int16, and the strips that they are cut into.
+// Both sets of rows, reordered and rounded, and the strips that they are cut into.
 #pragma once
 
 #include <algorithm>
@@ -17,6 +17,13 @@ using Order = std::vector<int32_t>;
 Order natural_order(int64_t rows);
 
 inline int64_t round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
+
+// How the first stage holds the rows.
+enum class Rounding {
+  none,     // not at all: for a few pairs, rechecking all is quicker
+  int16,    // also chosen in place of float32 on a grid, where it is exact
+  float32,  // twice the memory, for a band some 40 times narrower
+};
 
 struct Range {
   int64_t begin, end;
@@ -39,7 +46,7 @@ struct PackedSet {
   Order order;
   std::vector<int32_t> codes;
   std::vector<float> step, square, length, error;
-  int64_t words = 0;  // pairs of int16 in a row
+  int64_t words = 0;  // in a row: each a float32, or two int16
   std::unique_ptr<int32_t, void (*)(void*)> values{nullptr, std::free};
 };
 
@@ -56,16 +63,45 @@ struct Strip {
     return within ? int(std::clamp<int64_t>(row + r + 1 - column, 0, n_columns)) : 0;
   }
   bool is_whole() const { return first_column(kPanel - 1) == 0 && n_columns == input.n_columns; }
+  bool is_unlabeled() const {
+    const auto none = [](const int32_t* codes, int count) {
+      return std::all_of(codes, codes + count, [](int32_t code) { return code < 0; });
+    };
+    return none(input.rows.codes, n_rows) || none(input.columns.codes, n_columns);
+  }
   // Overwrites the entries that stand for no pair.
-  void blank(StripOf<uint16_t>& entries, uint16_t value) const;
+  template <class T>
+  void blank(StripOf<T>& entries, std::common_type_t<T> value) const {
+    if (is_whole()) return;
+    for (int r = 0; r < kPanel; ++r) {
+      std::fill(entries[r], entries[r] + first_column(r), value);
+      std::fill(entries[r] + n_columns, entries[r] + input.n_columns, value);
+    }
+  }
+};
+
+// Room for the candidates of some rows.
+template <int kRows, int kEach>
+class CandidateLists {
+ public:
+  CandidateLists() {
+    for (int r = 0; r < kRows; ++r) of[r] = {low_[r], high_[r], other_[r], 0};
+  }
+  CandidateLists(const CandidateLists&) = delete;
+
+  Candidates of[kRows];
+
+ private:
+  static constexpr int kRoom = kEach + Candidates::kOverrun;
+  alignas(64) float low_[kRows][kRoom], high_[kRows][kRoom];
+  alignas(64) int32_t other_[kRows][kRoom];
 };
 
 class Packed {
  public:
-  // Within one set, `second_order` is ignored. Unless `filtered`, no row is rounded: for a few
-  // pairs, rechecking all is quicker.
+  // Within one set, `second_order` is ignored.
   Packed(const Input& input, const Points& points, Order first_order, Order second_order,
-         bool filtered, Team& team);
+         Rounding rounding, Team& team);
 
   const PackedSet& first() const { return sets_[0]; }
   const PackedSet& second() const { return sets_[points.within ? 0 : 1]; }
@@ -78,7 +114,14 @@ class Packed {
   // Calls `visit` on strips that cover rows × columns, so that a block of columns stays in
   // cache while the rows pass it. No strip crosses a multiple of kStripColumns.
   template <class Visit>
-  void for_strips(Range rows, Range columns, Team& team, Visit visit) const {
+  void for_strips(Range rows, Range columns, Team& team, const Visit& visit) const {
+    for_strips_unreported(rows, columns, team, visit);
+    team.report(pairs_between(rows, columns));
+  }
+
+  template <class Visit>
+  void for_strips_unreported(Range rows, Range columns, const Team& team,
+                             const Visit& visit) const {
     int64_t column = std::max(columns.begin, points.within ? rows.begin : 0);
     for (int64_t end; column < columns.end && !team.stopped(); column = end) {
       end = std::min(columns.end, round_up(column + 1, block_columns));
@@ -88,17 +131,17 @@ class Packed {
         const int n_rows = int(std::min<int64_t>(kPanel, rows.end - row)),
                   n_columns = int(end - from);
         const StripInput input = {first().at(row), second().at(from),
-                                  int(round_up(n_columns, kColumnStep)), points.first.width};
+                                  int(round_up(n_columns, kColumnStep)), points.first.width,
+                                  rounding == Rounding::float32};
         visit(Strip{row, from, n_rows, n_columns, points.within, input});
       }
     }
-    team.report(pairs_between(rows, columns));
   }
 
   int64_t pairs_between(Range rows, Range columns) const;
 
   const Points& points;
-  const bool filtered;
+  Rounding rounding;
   bool on_grid = false;
   int exponent = 0;
   Slack slack = {0, 0};

@@ -38,27 +38,6 @@ int64_t first_without_norm(const Kernel& kernel, const Matrix& matrix, int64_t b
   return end;
 }
 
-// An ordered sum waits on its last addition, so several run side by side.
-template <int kPairs>
-void sum_together(const Points& points, const RowPair* pairs, double* out) {
-  double sums[kPairs] = {}, squares[kPairs][kChunk], other[kChunk];
-  for (int64_t start = 0; start < points.first.width; start += kChunk) {
-    const int64_t count = std::min<int64_t>(kChunk, points.first.width - start);
-    for (int p = 0; p < kPairs; ++p) {
-      points.kernel.load(points.first, pairs[p].first, start, count, squares[p]);
-      points.kernel.load(points.second, pairs[p].second, start, count, other);
-      for (int64_t k = 0; k < count; ++k) {
-        const double gap = squares[p][k] - other[k];
-        squares[p][k] = gap * gap;
-      }
-    }
-    for (int64_t k = 0; k < count; ++k) {
-      for (int p = 0; p < kPairs; ++p) sums[p] += squares[p][k];
-    }
-  }
-  std::copy_n(sums, kPairs, out);
-}
-
 }  // namespace
 
 Points::Points(const Input& input, Team& team)
@@ -92,14 +71,8 @@ void Points::check(int set, Matrix& matrix, Team& team) {
   if (metric == Metric::cosine) matrix.norms = norms.data();
 }
 
-void Points::sums(const RowPair* pairs, int64_t count, double* out) const {
-  int64_t p = 0;
-  for (; p + 4 <= count; p += 4) sum_together<4>(*this, pairs + p, out + p);
-  for (; p < count; ++p) sum_together<1>(*this, pairs + p, out + p);
-}
-
 double limit_of(double radius, Metric metric) {
-  if (std::isinf(radius)) return radius;
+  if (radius >= farthest(metric)) return HUGE_VAL;
   const auto adjacent = [](double positive, int step) {
     return __builtin_bit_cast(double, __builtin_bit_cast(int64_t, positive) + step);
   };

@@ -1,6 +1,7 @@
 // The points of the definition, and the distances between them.
 #pragma once
 
+#include <algorithm>
 #include <stdexcept>
 #include <vector>
 
@@ -43,7 +44,9 @@ class Points {
   Points(const Points&) = delete;
 
   // Each pair's sum of squared differences, by the definition.
-  void sums(const RowPair* pairs, int64_t count, double* out) const;
+  void sums(const RowPair* pairs, int64_t count, double* out) const {
+    kernel.sums(first, second, pairs, count, out);
+  }
 
   const Kernel& kernel;
   const Metric metric;
@@ -73,8 +76,16 @@ inline void prefetch_row(const Matrix& matrix, int64_t row, int64_t column = 0) 
   __builtin_prefetch(matrix.data + row * matrix.row_bytes + (column << (1 + int(matrix.element))));
 }
 
+// Rounding could put opposite rows a little farther apart.
+constexpr double kLargestCosine = 2;
+
 inline double distance_of(double sum, Metric metric) {
-  return metric == Metric::cosine ? 0.5 * sum : sqrt(sum);
+  return metric == Metric::cosine ? std::min(0.5 * sum, kLargestCosine) : sqrt(sum);
+}
+
+// Sums that overflow, or are clamped, all tie at this distance, however far apart they are.
+inline double farthest(Metric metric) {
+  return metric == Metric::cosine ? kLargestCosine : HUGE_VAL;
 }
 
 // The largest sum whose distance is within `radius`.

@@ -11,9 +11,7 @@ constexpr int kTrialPairs = 32;
 }  // namespace
 
 // band.md, "The second stage", derives these constants.
-Rechecker::Rechecker(const Packed& packed, const Limits<double>& limits)
-    : packed_(packed), limits_(limits), summer_(packed) {
-  const Points& points = packed.points;
+EstimateBand::EstimateBand(const Points& points) : points_(points) {
   const bool doubles = points.first.element == Element::f64;
   const double unit = doubles ? 0x1p-53 : 0x1p-24, width = double(points.first.width);
   const double partial_sums = 4.0 * points.kernel.vector_bytes / (doubles ? 8 : 4);
@@ -22,6 +20,9 @@ Rechecker::Rechecker(const Packed& packed, const Limits<double>& limits)
   absolute_ = doubles ? 0x1p-1020 : 0x1p-120;
   norm_range_ = doubles ? 0x1p480 : 0x1p100;
 }
+
+Rechecker::Rechecker(const Packed& packed, const Limits<double>& limits)
+    : packed_(packed), limits_(limits), band_(packed.points), summer_(packed) {}
 
 void Rechecker::settle(const Strip& strip, uint16_t* entries, int count, StripOf<uint16_t>& bins) {
   int left = count;
@@ -61,18 +62,9 @@ int Rechecker::estimate(const Strip& strip, const uint16_t* entries, int count, 
   find_bins(count);
   done.estimated += count;
 
-  const auto in_range = [&](double norm) { return norm < norm_range_ && norm * norm_range_ > 1; };
   int n_left = 0;
   for (int i = 0; i < count; ++i) {
-    const double sum = sums_[i];
-    double half = relative_ * sum + absolute_;
-    if (shift_) {
-      half += shift_ * (2 * std::sqrt(sum) + shift_);
-      if (!in_range(points.first.norms[pairs_[i].first]) ||
-          !in_range(points.second.norms[pairs_[i].second])) {
-        half = HUGE_VAL;
-      }
-    }
+    const double sum = sums_[i], half = band_.half_width(sum, pairs_[i]);
     const uint16_t entry = entries[i];
     at(bins, entry) = found_[i];
     left[n_left] = entry;

@@ -13,6 +13,26 @@ struct Rechecks {
   int64_t estimated = 0, exact = 0;
 };
 
+// How far a sum from Kernel::estimate can lie from the definition's.
+class EstimateBand {
+ public:
+  explicit EstimateBand(const Points& points);
+
+  double half_width(double sum, RowPair pair) const {
+    const double half = relative_ * sum + absolute_;
+    if (!shift_) return half;
+    const auto in_range = [&](double norm) { return norm < norm_range_ && norm * norm_range_ > 1; };
+    const bool holds =
+        in_range(points_.first.norms[pair.first]) && in_range(points_.second.norms[pair.second]);
+    return holds ? half + shift_ * (2 * sqrt(sum) + shift_) : HUGE_VAL;
+  }
+
+ private:
+  const Points& points_;
+  double relative_, shift_, absolute_;
+  double norm_range_;  // for unit rows, given norms within this factor of 1
+};
+
 class Rechecker {
  public:
   Rechecker(const Packed& packed, const Limits<double>& limits);
@@ -35,10 +55,8 @@ class Rechecker {
 
   const Packed& packed_;
   const Limits<double>& limits_;
-  // An estimate is within relative · sum + shift · (2 √sum + shift) + absolute of the definition.
-  double relative_, shift_, absolute_;
-  double norm_range_;  // for unit rows, given norms within this factor of 1
-  int streak_ = 0;     // strips in a row that were summed whole, modulo kRetryEvery
+  const EstimateBand band_;
+  int streak_ = 0;  // strips in a row that were summed whole, modulo kRetryEvery
   uint16_t found_[kStripPairs];
   RowPair pairs_[kStripPairs];
   double sums_[kStripPairs];

@@ -11,7 +11,8 @@ uint32_t StripBinner::bin(const Strip& strip) {
   const Kernel& kernel = packed_.points.kernel;
   const int n_columns = strip.input.n_columns;
   uint32_t live = kEveryRow;
-  if (packed_.filtered) {
+  const bool filtered = packed_.rounding != Rounding::none;
+  if (filtered) {
     kernel.squares(strip.input, squares_);
     live = kernel.classify(squares_, n_columns, table_.table, beyond_, bins);
     live |= mark_exceptions(strip);
@@ -21,7 +22,7 @@ uint32_t StripBinner::bin(const Strip& strip) {
   }
   strip.blank(bins, beyond_);
   int count = kernel.collect(bins, n_columns, entries_);
-  if (count && packed_.filtered && !recheck_.is_hopeless(count)) count = narrow(strip, count);
+  if (count && filtered && !recheck_.is_hopeless(count)) count = narrow(strip, count);
   if (count) recheck_.settle(strip, entries_, count, bins);
   return live;
 }

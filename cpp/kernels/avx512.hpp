@@ -24,9 +24,35 @@ struct Avx512 : PlainIsa {
   static uint32_t unsure_bits(const uint16_t* bins) {
     return _mm512_movepi16_mask(read<__m512i>(bins));
   }
-#ifndef PAIRLENS_EMULATE  // SIMDe 0.7 lacks this one
+#ifndef PAIRLENS_EMULATE  // SIMDe 0.7 lacks some of these
   static Floats read_halves(const uint16_t* from) {
     return _mm512_maskz_cvtph_ps(0xffff, read<__m256i>(from));
+  }
+  static Doubles read_widened(const float* from) {
+    return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(from));
+  }
+  static Doubles read_widened(const uint16_t* from) {
+    return _mm512_maskz_cvtps_pd(0xff, _mm256_cvtph_ps(read<__m128i>(from)));
+  }
+  static uint32_t bits_at_most(Floats values, float most) {
+    return _mm512_cmp_ps_mask(values, _mm512_set1_ps(most), _CMP_LE_OQ);
+  }
+  static Ints compress(Ints values, uint32_t bits) {
+    return Ints(_mm512_mask_compress_epi32(__m512i(values), __mmask16(bits), __m512i(values)));
+  }
+  // Three perfect shuffles.
+  static void transpose(Doubles (&rows)[8]) {
+    const __m512i low = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
+    const __m512i high = _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15);
+    PAIRLENS_UNROLL
+    for (int round = 0; round < 3; ++round) {
+      Doubles mixed[8];
+      PAIRLENS_UNROLL
+      for (int r = 0; r < 8; ++r)
+        mixed[r] = _mm512_permutex2var_pd(rows[r / 2], r % 2 ? high : low, rows[r / 2 + 4]);
+      PAIRLENS_UNROLL
+      for (int r = 0; r < 8; ++r) rows[r] = mixed[r];
+    }
   }
 #endif
 

@@ -8,7 +8,7 @@
 
 namespace pairlens {
 
-// Rows are packed in panels of 16: for each two columns, one cache line of 16 pairs of int16.
+// Rows are packed in panels of 16: each cache line has two columns in int16, or one in float32.
 constexpr int kPanel = 16;
 // A strip is one panel of rows against up to kStripColumns others, in steps of kColumnStep.
 constexpr int kColumnStep = 32;
@@ -75,6 +75,15 @@ struct StripInput {
   Panels rows, columns;
   int n_columns;  // a multiple of kColumnStep
   int64_t width;
+  bool floats;  // the panels hold float32
+};
+
+// Pairs of one row with others. Each sum, in the frame's units, lies in [low, high].
+struct Candidates {
+  static constexpr int kOverrun = 16;  // written past the last
+  float *low, *high;
+  int32_t* other;
+  int count;
 };
 
 // Maps a squared distance to its bin by the float's leading bits, clamped to [low, high].
@@ -108,6 +117,9 @@ struct Kernel {
   // On a grid the step is 1, and the error is 0 only if nothing was lost.
   Fit (*quantize)(const double* row, int64_t padded_width, bool grid, int16_t* out);
 
+  // The same, to float32.
+  Fit (*narrow)(const double* row, int64_t padded_width, float* out);
+
   void (*squares)(const StripInput&, StripOf<float>& out);
 
   // Returns a bit for each row that has a pair within reach; the others' bins are all `beyond`.
@@ -118,8 +130,21 @@ struct Kernel {
   void (*screen)(const StripInput&, const StripOf<float>&, Slack, Reach rows, Reach columns,
                  StripOf<uint16_t>& marks);
 
+  // Appends to lists[r] the pairs of row r whose interval starts within reaches[r], each with
+  // `first` + its column. An infinite square is never within.
+  void (*gather)(const StripInput&, const StripOf<float>&, Slack, const float* reaches,
+                 int32_t first, Candidates* lists);
+
   // Lists the unsure pairs. May write kCollectOverrun entries past the last.
   int (*collect)(const StripOf<uint16_t>&, int n_columns, uint16_t* entries);
+
+  // Likewise, the entries from `begin` up to `end`.
+  int (*select)(const StripOf<uint16_t>&, int n_columns, uint16_t begin, uint16_t end,
+                uint16_t* entries);
+
+  // How many entries from `begin` up to `end` each row has, and each column.
+  void (*margins)(const StripOf<uint16_t>&, int n_columns, uint16_t begin, uint16_t end,
+                  uint16_t* rows, uint16_t* columns);
 
   // The square and the band of each listed pair.
   void (*bands)(const StripInput&, const StripOf<float>&, Slack, const uint16_t* entries, int count,
@@ -134,6 +159,9 @@ struct Kernel {
   // Each pair's sum of squared differences, in any order: in float64 for two float64 matrices,
   // else in float32. Both matrices have one element type.
   void (*estimate)(const Matrix&, const Matrix&, const RowPair*, int count, double* sums);
+
+  // The definition, for any pairs. Quickest where neighbouring pairs share their first row.
+  void (*sums)(const Matrix&, const Matrix&, const RowPair*, int64_t count, double* sums);
 
   // The definition, for kPanel points (stored column by column) against one. Adds to `sums`.
   void (*accumulate)(const double* panel, const double* point, int count, double* sums);

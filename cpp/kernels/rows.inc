@@ -88,6 +88,25 @@ Fit quantize(const double* row, int64_t width, bool grid, int16_t* __restrict ou
   return fit_of(step, integer_square, sum_squares(row, width, residual));
 }
 
+Fit narrow(const double* row, int64_t width, float* __restrict out) {
+  const double length = sqrt(sum_squares(row, width, [](Doubles value) { return value; }));
+  if (!(length >= kShortestRow && length <= kLongestRow)) {
+    __builtin_memset(out, 0, width * sizeof *out);
+    return fit_of_zeroed_row(length);
+  }
+  for (int64_t k = 0; k < width; ++k) out[k] = float(row[k]);
+  double square = 0, residual_square = 0;
+  for (int64_t start = 0; start < width; start += kChunk) {
+    const int64_t count = smaller<int64_t>(kChunk, width - start);
+    double values[kChunk];
+    widen(out + start, count, values);
+    square += sum_squares(values, count, [](Doubles value) { return value; });
+    for (int64_t k = 0; k < count; ++k) values[k] -= row[start + k];
+    residual_square += sum_squares(values, count, [](Doubles value) { return value; });
+  }
+  return fit_of(1, square, residual_square);
+}
+
 inline Floats add_square(Floats sum, Floats value) { return Isa::multiply_add(value, value, sum); }
 inline Doubles add_square(Doubles sum, Doubles value) { return sum + value * value; }
 
@@ -145,6 +164,84 @@ void estimate(const Matrix& first, const Matrix& second, const RowPair* pairs, i
               double* sums) {
   const auto estimator = first.norms ? estimator_for<true> : estimator_for<false>;
   estimator(first.element)(first, second, pairs, count, sums);
+}
+
+inline Doubles read_doubles(const double* from) { return read<Doubles>(from); }
+template <class Stored>
+inline Doubles read_doubles(const Stored* from) {
+  return Isa::read_widened(from);
+}
+
+// One pair a lane. `next` are the pairs to fetch meanwhile.
+template <class Stored, bool kUnit, bool kOneRow>
+inline Doubles sum_lanes(const Matrix& first, const Matrix& second, const RowPair* pairs,
+                         const RowPair* next) {
+  const Stored *a[kDoubleLanes], *b[kDoubleLanes];
+  double norm_a[kDoubleLanes], norm_b[kDoubleLanes];
+  for (int p = 0; p < kDoubleLanes; ++p) {
+    a[p] = row_of<Stored>(first, pairs[p].first), b[p] = row_of<Stored>(second, pairs[p].second);
+    norm_a[p] = kUnit ? first.norms[pairs[p].first] : 1;
+    norm_b[p] = kUnit ? second.norms[pairs[p].second] : 1;
+  }
+  const auto point = [](auto value, double norm) { return kUnit ? value / norm : value; };
+  const int64_t width = first.width;
+  Doubles sums = {};
+  int64_t k = 0;
+  for (; k + kDoubleLanes <= width; k += kDoubleLanes) {
+    if (k * sizeof(Stored) % 64 == 0) {
+      for (int p = 0; p < kDoubleLanes; ++p) {
+        if (!kOneRow) __builtin_prefetch(row_of<Stored>(first, next[p].first) + k, 0, 2);
+        __builtin_prefetch(row_of<Stored>(second, next[p].second) + k, 0, 2);
+      }
+    }
+    Doubles squares[kDoubleLanes], mine = {};
+    PAIRLENS_UNROLL
+    for (int p = 0; p < kDoubleLanes; ++p) {
+      if (!kOneRow || !p) mine = point(read_doubles(a[p] + k), norm_a[p]);
+      const Doubles gap = mine - point(read_doubles(b[p] + k), norm_b[p]);
+      squares[p] = gap * gap;
+    }
+    Isa::transpose(squares);
+    PAIRLENS_UNROLL
+    for (int column = 0; column < kDoubleLanes; ++column) sums += squares[column];
+  }
+  double totals[kDoubleLanes];
+  write(totals, sums);
+  for (; k < width; ++k) {
+    for (int p = 0; p < kDoubleLanes; ++p) {
+      const double gap = point(double(read_one(a[p] + k)), norm_a[p]) -
+                         point(double(read_one(b[p] + k)), norm_b[p]);
+      totals[p] += gap * gap;
+    }
+  }
+  return read<Doubles>(totals);
+}
+
+template <class Stored, bool kUnit>
+void sums_as(const Matrix& first, const Matrix& second, const RowPair* pairs, int64_t count,
+             double* sums) {
+  for (int64_t start = 0; start < count; start += kDoubleLanes) {
+    RowPair lanes[2 * kDoubleLanes];  // past the end, the last pair again
+    for (int p = 0; p < 2 * kDoubleLanes; ++p) lanes[p] = pairs[smaller(start + p, count - 1)];
+    bool one_row = true;
+    for (int p = 1; p < kDoubleLanes; ++p) one_row &= lanes[p].first == lanes[0].first;
+    const auto sum = one_row ? sum_lanes<Stored, kUnit, true> : sum_lanes<Stored, kUnit, false>;
+    const Doubles found = sum(first, second, lanes, lanes + kDoubleLanes);
+    for (int p = 0; p < smaller<int64_t>(kDoubleLanes, count - start); ++p)
+      sums[start + p] = found[p];
+  }
+}
+
+template <bool kUnit>
+auto summer_for(Element element) {
+  if (element == Element::f16) return sums_as<uint16_t, kUnit>;
+  return element == Element::f32 ? sums_as<float, kUnit> : sums_as<double, kUnit>;
+}
+
+void sums(const Matrix& first, const Matrix& second, const RowPair* pairs, int64_t count,
+          double* out) {
+  const auto summer = first.norms ? summer_for<true> : summer_for<false>;
+  summer(first.element)(first, second, pairs, count, out);
 }
 
 void accumulate(const double* panel, const double* point, int count, double* sums) {

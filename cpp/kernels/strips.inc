@@ -5,21 +5,26 @@
 constexpr int kTileColumns = Isa::kTileVectors * kLanes;
 static_assert(kTileColumns % kPanel == 0 && kColumnStep % kTileColumns == 0);
 
-// One chunk of the columns of every row, counted in pairs of int16.
+// One chunk of the columns of every row, counted in words.
 struct Chunk {
   int64_t start, panel_size;
   int size;
   bool first, last;
 };
 
+inline Ints add_products(Ints sum, Ints a, Ints b) { return Isa::add_products(sum, a, b); }
+inline Floats add_products(Floats sum, Ints a, Ints b) {
+  return Isa::multiply_add(Floats(a), Floats(b), sum);
+}
+
 // Adds one chunk's dot products for a register tile; the last chunk turns them into squares.
-template <int kCut>
+template <class Sums, int kCut>
 inline void tile(const StripInput& in, const Chunk& chunk, int column, StripOf<float>& out) {
   constexpr int kRow = kCut * kPanel / Isa::kTileCuts;
   constexpr int kRows = (kCut + 1) * kPanel / Isa::kTileCuts - kRow;
   const int32_t* a = in.rows.values + chunk.start * kPanel + kRow;
   const int32_t* b = in.columns.values + column / kPanel * chunk.panel_size + chunk.start * kPanel;
-  Ints dots[kRows][Isa::kTileVectors] = {};
+  Sums dots[kRows][Isa::kTileVectors] = {};
 #pragma GCC unroll 2
   for (int k = 0; k < chunk.size; ++k, a += kPanel, b += kPanel) {
     Ints theirs[Isa::kTileVectors];
@@ -32,7 +37,7 @@ inline void tile(const StripInput& in, const Chunk& chunk, int column, StripOf<f
       const Ints mine = Ints{} + a[r];
       PAIRLENS_UNROLL
       for (int v = 0; v < Isa::kTileVectors; ++v) {
-        dots[r][v] = Isa::add_products(dots[r][v], mine, theirs[v]);
+        dots[r][v] = add_products(dots[r][v], mine, theirs[v]);
       }
     }
   }
@@ -54,19 +59,25 @@ inline void tile(const StripInput& in, const Chunk& chunk, int column, StripOf<f
     }
   };
   chunk.first&& chunk.last ? finish(true, true) : finish(chunk.first, chunk.last);
-  if constexpr (kCut + 1 < Isa::kTileCuts) tile<kCut + 1>(in, chunk, column, out);
+  if constexpr (kCut + 1 < Isa::kTileCuts) tile<Sums, kCut + 1>(in, chunk, column, out);
 }
 
-__attribute__((flatten)) void squares(const StripInput& input, StripOf<float>& out) {
+template <class Sums, int kWords>
+__attribute__((flatten, noinline)) void squares_in(const StripInput& input, int64_t words,
+                                                   StripOf<float>& out) {
   const StripInput in = input;  // a copy cannot alias `out`
-  const int64_t pairs = (in.width + 1) / 2;
-  for (int64_t start = 0; start < pairs; start += kChunk / 2) {
-    const int size = int(smaller<int64_t>(kChunk / 2, pairs - start));
-    const Chunk chunk = {start, pairs * kPanel, size, start == 0, start + size == pairs};
+  for (int64_t start = 0; start < words; start += kWords) {
+    const int size = int(smaller<int64_t>(kWords, words - start));
+    const Chunk chunk = {start, words * kPanel, size, start == 0, start + size == words};
     for (int column = 0; column < in.n_columns; column += kTileColumns) {
-      tile<0>(in, chunk, column, out);
+      tile<Sums, 0>(in, chunk, column, out);
     }
   }
+}
+
+void squares(const StripInput& in, StripOf<float>& out) {
+  if (in.floats) return squares_in<Floats, kFloatChunk>(in, in.width, out);
+  squares_in<Ints, kChunk / 2>(in, (in.width + 1) / 2, out);
 }
 
 inline void look_up(const float* squares, int count, const Table& table, uint16_t* bins) {
@@ -105,11 +116,20 @@ inline void climb(const float* squares, int count, const Table& table, uint16_t*
   for (int j = 0; j < count; ++j) bins[j] = uint16_t(wide[j]);
 }
 
+inline float least_of(const float* values, int count) {
+  Floats least = read<Floats>(values);
+  for (int j = kLanes; j < count; j += kLanes) least = smaller(least, read<Floats>(values + j));
+  return fold<float, kLanes>(least, [](auto a, auto b) { return smaller(a, b); });
+}
+
+inline float greatest_of(const float* values, int count) {
+  Floats most = read<Floats>(values);
+  for (int j = kLanes; j < count; j += kLanes) most = larger(most, read<Floats>(values + j));
+  return fold<float, kLanes>(most, [](auto a, auto b) { return larger(a, b); });
+}
+
 inline bool out_of_reach(const float* squares, int count, float reach) {
-  if (squares[0] <= reach) return false;
-  Floats least = read<Floats>(squares);
-  for (int j = kLanes; j < count; j += kLanes) least = smaller(least, read<Floats>(squares + j));
-  return fold<float, kLanes>(least, [](auto a, auto b) { return smaller(a, b); }) > reach;
+  return squares[0] > reach && least_of(squares, count) > reach;
 }
 
 uint32_t classify(const StripOf<float>& squares, int n_columns, const Table& lookup,
@@ -153,12 +173,47 @@ void screen(const StripInput& input, const StripOf<float>& squares, Slack slack,
   }
 }
 
-int collect(const StripOf<uint16_t>& bins, int n_columns, uint16_t* out) {
+void gather(const StripInput& input, const StripOf<float>& squares, Slack slack,
+            const float* reaches, int32_t first, Candidates* lists) {
+  const StripInput in = input;
+  const int n_columns = in.n_columns;
+  const Fit widest = {0, greatest_of(in.columns.square, n_columns),
+                      greatest_of(in.columns.length, n_columns),
+                      greatest_of(in.columns.error, n_columns)};
+  for (int r = 0; r < kPanel; ++r) {
+    const Fit fit = fit_at(in.rows, r);
+    const float reach = smaller(reaches[r], __FLT_MAX__);
+    if (reach < 0 ||
+        least_of(squares[r], n_columns) - half_width_at_any_square(fit, widest, slack) > reach)
+      continue;
+    alignas(kVectorBytes) float lows[kStripColumns], highs[kStripColumns];
+    for (int j = 0; j < n_columns; ++j) {
+      const float half = half_width_at_any_square(fit, fit_at(in.columns, j), slack);
+      lows[j] = squares[r][j] - half;
+      highs[j] = squares[r][j] + half;
+    }
+    Candidates list = lists[r];
+    Ints others;
+    for (int lane = 0; lane < kLanes; ++lane) others[lane] = first + lane;
+    for (int j = 0; j < n_columns; j += kLanes, others += kLanes) {
+      const uint32_t bits = Isa::bits_at_most(read<Floats>(lows + j), reach);
+      write(list.low + list.count, Isa::compress(read<Ints>(lows + j), bits));
+      write(list.high + list.count, Isa::compress(read<Ints>(highs + j), bits));
+      write(list.other + list.count, Isa::compress(others, bits));
+      list.count += __builtin_popcount(bits);
+    }
+    lists[r].count = list.count;
+  }
+}
+
+// Lists the entries for which `bits_of`, given 32 of them, sets a bit.
+template <class Bits>
+inline int list_entries(const StripOf<uint16_t>& bins, int n_columns, uint16_t* out, Bits bits_of) {
   int count = 0;
   for (int r = 0; r < kPanel; ++r) {
     for (int j = 0; j < n_columns; j += 64) {
-      uint64_t bits = Isa::unsure_bits(&bins[r][j]);
-      if (j + 32 < n_columns) bits |= uint64_t(Isa::unsure_bits(&bins[r][j + 32])) << 32;
+      uint64_t bits = bits_of(&bins[r][j]);
+      if (j + 32 < n_columns) bits |= uint64_t(bits_of(&bins[r][j + 32])) << 32;
       uint16_t* to = out + count;
       count += __builtin_popcountll(bits);
       // Writing a fixed number, wanted or not, spares a mispredicted branch for each.
@@ -171,6 +226,41 @@ int collect(const StripOf<uint16_t>& bins, int n_columns, uint16_t* out) {
     }
   }
   return count;
+}
+
+int collect(const StripOf<uint16_t>& bins, int n_columns, uint16_t* out) {
+  return list_entries(bins, n_columns, out,
+                      [](const uint16_t* at) { return Isa::unsure_bits(at); });
+}
+
+// All ones where a value is from `begin` up to `end`. All three are below 2¹⁵.
+inline Shorts between(const uint16_t* values, uint16_t begin, uint16_t end) {
+  const Shorts read_values = read<Shorts>(values);
+  return ((read_values - int16_t(end)) & ~(read_values - int16_t(begin))) >> 15;
+}
+
+int select(const StripOf<uint16_t>& bins, int n_columns, uint16_t begin, uint16_t end,
+           uint16_t* out) {
+  return list_entries(bins, n_columns, out, [=](const uint16_t* at) {
+    alignas(kVectorBytes) uint16_t marks[32];
+    for (int j = 0; j < 32; j += 2 * kLanes) write(marks + j, between(at + j, begin, end));
+    return Isa::unsure_bits(marks);
+  });
+}
+
+void margins(const StripOf<uint16_t>& slots, int n_columns, uint16_t begin, uint16_t end,
+             uint16_t* rows, uint16_t* columns) {
+  Shorts across[kPanel] = {};
+  for (int j = 0; j < n_columns; j += 2 * kLanes) {
+    Shorts down = {};
+    PAIRLENS_UNROLL
+    for (int r = 0; r < kPanel; ++r) {
+      const Shorts found = between(&slots[r][j], begin, end);
+      across[r] -= found, down -= found;
+    }
+    write(columns + j, down);
+  }
+  for (int r = 0; r < kPanel; ++r) rows[r] = uint16_t(sum_of<int16_t>(across[r]));
 }
 
 void bands(const StripInput& input, const StripOf<float>& strip, Slack slack,
@@ -201,7 +291,6 @@ void add_kinds(const StripInput& in, uint16_t stride, StripOf<uint16_t>& bins) {
 }
 
 int occurrences(const StripOf<uint16_t>& slots, int n_columns, uint16_t value) {
-  using Shorts = int16_t __attribute__((vector_size(kVectorBytes)));
   Shorts found = {};
   for (int j = 0; j < n_columns; j += 2 * kLanes) {
     PAIRLENS_UNROLL
@@ -211,6 +300,7 @@ int occurrences(const StripOf<uint16_t>& slots, int n_columns, uint16_t value) {
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name,    kVectorBytes, load,      quantize,    squares,  classify,  screen,
-          collect, bands,        add_kinds, occurrences, estimate, accumulate};
+  return {name,     kVectorBytes, load,        quantize, narrow, squares,
+          classify, screen,       gather,      collect,  select, margins,
+          bands,    add_kinds,    occurrences, estimate, sums,   accumulate};
 }

@@ -6,6 +6,7 @@
 #define PAIRLENS_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+using Shorts = int16_t __attribute__((vector_size(kVectorBytes)));
 using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
 using Floats = float __attribute__((vector_size(kVectorBytes)));
 using Doubles = double __attribute__((vector_size(kVectorBytes)));
@@ -73,6 +74,40 @@ struct PlainIsa {
     Floats floats;
     for (int lane = 0; lane < kLanes; ++lane) floats[lane] = half_to_float(from[lane]);
     return floats;
+  }
+
+  static void transpose(Doubles (&rows)[kDoubleLanes]) {
+    for (int a = 0; a < kDoubleLanes; ++a) {
+      for (int b = 0; b < a; ++b) {
+        const double held = rows[a][b];
+        rows[a][b] = rows[b][a], rows[b][a] = held;
+      }
+    }
+  }
+
+  static Doubles read_widened(const float* from) {
+    Doubles doubles;
+    for (int lane = 0; lane < kDoubleLanes; ++lane) doubles[lane] = from[lane];
+    return doubles;
+  }
+  static Doubles read_widened(const uint16_t* from) {
+    Doubles doubles;
+    for (int lane = 0; lane < kDoubleLanes; ++lane) doubles[lane] = half_to_float(from[lane]);
+    return doubles;
+  }
+
+  static uint32_t bits_at_most(Floats values, float most) {
+    uint32_t bits = 0;
+    for (int lane = 0; lane < kLanes; ++lane) bits |= uint32_t(values[lane] <= most) << lane;
+    return bits;
+  }
+
+  // Moves the lanes whose bits are set to the front.
+  static Ints compress(Ints values, uint32_t bits) {
+    int32_t kept[kLanes] = {};
+    for (int lane = 0, count = 0; lane < kLanes; count += bits >> lane++ & 1)
+      kept[count] = values[lane];
+    return read<Ints>(kept);
   }
 
   // A bit for each of 32 bins, set where it is unsure.

@@ -10,8 +10,10 @@ if _TYPE_CHECKING:
     from ._correlation import correlate_bounds as correlate_bounds
     from ._counting import Neighbors as Neighbors
     from ._counting import PairCounts as PairCounts
+    from ._counting import Pairs as Pairs
     from ._counting import count_pairs as count_pairs
     from ._counting import nearest_neighbors as nearest_neighbors
+    from ._counting import pairs_within as pairs_within
     from ._counting import show_config as show_config
     from ._estimate import PairEstimate as PairEstimate
     from ._estimate import estimate_pairs as estimate_pairs
@@ -19,6 +21,13 @@ if _TYPE_CHECKING:
     from ._io import read as read
     from ._profile import Profile as Profile
     from ._profile import profile as profile
+    from ._queries import Duplicates as Duplicates
+    from ._queries import Evaluation as Evaluation
+    from ._queries import Retrieval as Retrieval
+    from ._queries import Verification as Verification
+    from ._queries import duplicates as duplicates
+    from ._queries import retrieval as retrieval
+    from ._queries import verification as verification
     from ._rank import Ranking as Ranking
     from ._rank import rank as rank
     from ._signal import Signal as Signal
@@ -31,23 +40,32 @@ if _TYPE_CHECKING:
 _EXPORTS = {
     "BoundCorrelations": "_correlation",
     "Dataset": "_io",
+    "Duplicates": "_queries",
+    "Evaluation": "_queries",
     "Neighbors": "_counting",
     "PairCounts": "_counting",
     "PairEstimate": "_estimate",
+    "Pairs": "_counting",
     "Profile": "_profile",
     "Ranking": "_rank",
+    "Retrieval": "_queries",
     "Signal": "_signal",
     "SignalChain": "_signal",
+    "Verification": "_queries",
     "correlate_bounds": "_correlation",
     "count_pairs": "_counting",
+    "duplicates": "_queries",
     "estimate_pairs": "_estimate",
     "nearest_neighbors": "_counting",
+    "pairs_within": "_counting",
     "profile": "_profile",
     "rank": "_rank",
     "read": "_io",
+    "retrieval": "_queries",
     "show_config": "_counting",
     "signal": "_signal",
     "signal_chain": "_signal",
+    "verification": "_queries",
 }
 _SUBMODULES = ("bounds", "compat", "scores")
 

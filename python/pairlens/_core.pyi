@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 _Rows: TypeAlias = tuple[NDArray[Any], NDArray[np.int32]]
 _Call: TypeAlias = tuple[Sequence[_Rows], bool, int, Callable[[int], object] | None]
+_Tags: TypeAlias = Sequence[NDArray[np.int32]]
 _Outputs: TypeAlias = dict[str, NDArray[Any]]
 
 HAS_OPENMP: bool
@@ -20,6 +21,11 @@ class Plan(Enum):
     filtered = 2
     pruned = 3
 
+class Rounding(Enum):
+    automatic = 0
+    int16 = 1
+    float32 = 2
+
 class Effort:
     plan: Plan
     estimated: int  # pairs that the filter left open
@@ -29,6 +35,31 @@ def count(
     call: _Call, outputs: _Outputs, radii: NDArray[np.float64], n_classes: int, plan: Plan, /
 ) -> Effort: ...
 def nearest(call: _Call, outputs: _Outputs, lists: Sequence[int], k: int, /) -> None: ...
+def within(
+    call: _Call, outputs: _Outputs, radii: NDArray[np.float64], spanning: bool, plan: Plan, /
+) -> int: ...
+def sieve(
+    call: _Call,
+    outputs: _Outputs,
+    radii: NDArray[np.float64],
+    groups: _Tags,
+    units: _Tags,
+    n_units: int,
+    marks: Sequence[int],
+    kept_bins: Sequence[tuple[int, int]],
+    plan: Plan,
+    /,
+) -> int: ...
+def ranks(
+    call: _Call,
+    arrays: _Outputs,
+    groups: _Tags,
+    first_row: int,
+    measure: bool,
+    count: bool,
+    rounding: Rounding,
+    /,
+) -> None: ...
 def distances(call: _Call, pairs: NDArray[np.int32], /) -> NDArray[np.float64]: ...
 def allowed_threads() -> int: ...
 def kernel() -> str: ...

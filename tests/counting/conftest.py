@@ -4,16 +4,7 @@ import pytest
 
 import pairlens as pl
 from cuda_cards import card, emulated  # noqa: F401
-from pairlens import _core
-
-
-@pytest.fixture(scope="module", params=_core.kernels())
-def kernel(request):
-    """Force each kernel that this build can run here; .ci/run emulates the others."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PAIRLENS_KERNEL", request.param)
-        assert _core.kernel() == request.param
-        yield request.param
+from kernels import kernel  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

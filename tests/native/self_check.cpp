@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <random>
+#include <tuple>
 #include <vector>
 
 #ifdef __x86_64__
@@ -13,6 +14,9 @@
 
 #include "core/count.hpp"
 #include "core/nearest.hpp"
+#include "core/ranks.hpp"
+#include "core/sieve.hpp"
+#include "core/within.hpp"
 #include "kernels/registry.hpp"
 
 using namespace pairlens;
@@ -84,6 +88,124 @@ void flush_denormals() {
 #endif
 }
 
+// A case, with its full table of distances.
+struct Known {
+  const Input& input;
+  const std::vector<double>& distances;
+
+  double at(int64_t i, int64_t j) const { return distances[i * input.second.rows + j]; }
+  template <class Visit>
+  void for_pairs(Visit visit) const {
+    for (int32_t i = 0; i < input.first.rows; ++i) {
+      for (int32_t j = input.within ? i + 1 : 0; j < input.second.rows; ++j) visit(i, j);
+    }
+  }
+};
+
+std::vector<int32_t> thirds(int64_t rows) {
+  std::vector<int32_t> values(rows);
+  for (int32_t row = 0; row < rows; ++row) values[row] = row % 3;
+  return values;
+}
+
+bool check_within(const Known& table, double radius, Plan plan) {
+  const int64_t n = table.input.first.rows, offset = table.input.within ? 0 : n;
+  std::vector<int64_t> parents(offset + table.input.second.rows, -1);
+  const auto root = [&](int64_t node) {
+    while (parents[node] >= 0) node = parents[node];
+    return node;
+  };
+  std::vector<std::tuple<int32_t, int32_t, double>> expected, found;
+  int64_t joins = 0;
+  table.for_pairs([&](int32_t i, int32_t j) {
+    if (table.at(i, j) > radius) return;
+    expected.push_back({i, j, table.at(i, j)});
+    if (const int64_t a = root(i), b = root(offset + j); a != b) parents[b] = a, ++joins;
+  });
+  const std::vector<double> radii(n, radius);
+  std::vector<ClosePair> pairs(expected.size() + 1);
+  const auto list = [&](bool spanning, int64_t room) {
+    return list_within(table.input, {radii.data(), spanning, plan, pairs.data(), room});
+  };
+  const int64_t room = int64_t(pairs.size());
+  if (list(true, room) != joins || list(false, room / 2) != room / 2) return false;
+  pairs.resize(list(false, room));
+  for (const ClosePair& pair : pairs) found.push_back({pair.first, pair.second, pair.distance});
+  std::sort(found.begin(), found.end());
+  return found == expected;
+}
+
+// Groups and units are both the rows modulo 3. The first bin is kept, and marked.
+bool check_sieve(const Known& table, const std::vector<double>& radii, Plan plan) {
+  const Input& input = table.input;
+  const int n_radii = int(radii.size());
+  std::vector<int64_t> counts(2 * n_radii), around(2 * 3), found_counts = counts,
+                                                           found_around = around;
+  table.for_pairs([&](int32_t i, int32_t j) {
+    const int a = input.first_codes[i], b = input.second_codes[j], different = a != b;
+    const auto bin = std::lower_bound(radii.begin(), radii.end(), table.at(i, j)) - radii.begin();
+    if (a < 0 || b < 0 || bin == n_radii || (a == b && i % 3 == j % 3)) return;
+    ++counts[different * n_radii + bin];
+    for (const int32_t end : {i, j}) around[different * 3 + end % 3] += bin == 0;
+  });
+  const std::vector<int32_t> mine = thirds(input.first.rows), theirs = thirds(input.second.rows);
+  std::vector<BinnedPair> kept(counts[0] + counts[n_radii] + 1);
+  kept.resize(sieve_pairs(input, {radii.data(),
+                                  n_radii,
+                                  {mine.data(), theirs.data()},
+                                  {mine.data(), theirs.data()},
+                                  3,
+                                  {1},
+                                  {{0, 1}},
+                                  plan,
+                                  found_counts.data(),
+                                  found_around.data(),
+                                  kept.data(),
+                                  int64_t(kept.size())}));
+  const auto is_within = [&](BinnedPair pair) {
+    return table.at(pair.first, pair.second) <= radii[0];
+  };
+  return found_counts == counts && found_around == around &&
+         int64_t(kept.size()) == counts[0] + counts[n_radii] &&
+         std::all_of(kept.begin(), kept.end(), is_within);
+}
+
+bool check_ranks(const Known& table, Rounding rounding) {
+  Input input = table.input;
+  input.within = false;
+  const int64_t n = input.first.rows, m = input.second.rows;
+  std::vector<int64_t> starts = {0};
+  std::vector<int32_t> expected;
+  for (int32_t i = 0; i < n; ++i) {
+    std::vector<std::pair<double, int32_t>> gallery;
+    for (int32_t j = 0; j < m; ++j) gallery.push_back({table.at(i, j), j});
+    std::sort(gallery.begin(), gallery.end());
+    int32_t ahead = 0;
+    for (const auto& [distance, j] : gallery) {
+      const int a = input.first_codes[i], b = input.second_codes[j];
+      ahead += b >= 0 && a != b;
+      if (a >= 0 && a == b && i % 3 != j % 3) expected.push_back(ahead), ahead = 0;
+    }
+    starts.push_back(int64_t(expected.size()));
+  }
+  const std::vector<int32_t> mine = thirds(n), theirs = thirds(m);
+  std::vector<int64_t> filled = starts;
+  std::vector<Positive> positives(expected.size());
+  std::vector<QueryFigures> figures(n);
+  rank_positives(input, {{mine.data(), theirs.data()},
+                         0,
+                         true,
+                         true,
+                         rounding,
+                         starts.data(),
+                         filled.data(),
+                         positives.data(),
+                         figures.data()});
+  return std::equal(
+      expected.begin(), expected.end(), positives.begin(),
+      [](int32_t ahead, const Positive& positive) { return ahead == positive.ahead; });
+}
+
 bool check(const Kernel& kernel, uint64_t seed) {
   random_bits.seed(seed);
   const int64_t width = one_of({1, 2, 3, 9, 33, 64, 259});
@@ -105,7 +227,7 @@ bool check(const Kernel& kernel, uint64_t seed) {
     for (const std::vector<double>& b : theirs) {
       double sum = 0;
       for (int64_t k = 0; k < width; ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);
-      table.push_back(metric == Metric::cosine ? sum / 2 : std::sqrt(sum));
+      table.push_back(metric == Metric::cosine ? std::min(sum / 2, 2.0) : std::sqrt(sum));
     }
   }
   std::vector<double> radii(one_of({1, 3, 20}));
@@ -162,7 +284,9 @@ bool check(const Kernel& kernel, uint64_t seed) {
   }
   for (int64_t i = 0; i < n * k; ++i) found[4][i] = nearest[i].row;
   for (int64_t i = 1; i <= n * kKinds; ++i) found[2][i * (n_radii + 1) - 1] = 0;  // the spare
-  return found == expected;
+  const Known all = {input, table};
+  return found == expected && check_within(all, radii[0], plan) && check_sieve(all, radii, plan) &&
+         check_ranks(all, one_of({Rounding::int16, Rounding::float32}));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@ import pytest
 
 import pairlens as pl
 from pairlens._base.text import plain
+from pairlens._queries import evaluate
 from pairlens._views import terminal
 from pairlens._views.result import Result
 
@@ -49,12 +50,22 @@ def blobs(n=60, classes=6):
 
 X, Y = blobs()
 ENCODERS = {name: X[:, : 1 + place % 4] + place for place, name in enumerate(HOSTILE)}
+NAMES, TWICE = [HOSTILE[code] for code in Y], np.vstack([X[:30], X[:30]])
+NAMED_IN_TABLES = {
+    "duplicates": lambda: pl.duplicates(TWICE, NAMES, split=np.roll(NAMES, 1)[np.arange(60) // 7]),
+    "retrieval": lambda: pl.retrieval(X, NAMES),
+    "evaluation": lambda: evaluate(ENCODERS, Y),
+}
 NAMED = {
     "profile": lambda: pl.profile(X, [HOSTILE[code] for code in Y]),
     "ranking": lambda: pl.rank(ENCODERS, Y),
     "chain": lambda: pl.signal_chain(ENCODERS, Y, method="neighbors", k=3),
 }
 UNUSUAL = {
+    "no copies": lambda: pl.duplicates(X),
+    "verification": lambda: pl.verification(X, Y, far=[0, 0.1, 1]),
+    "verification of equal rows": lambda: pl.verification(0 * X[:3], [0, 0, 1]),
+    "evaluation of one": lambda: evaluate({"only": X}, np.append(Y[1:], 9)),
     "no labels": lambda: pl.profile(X),
     "one class": lambda: pl.profile(X, 0 * Y),
     "every label distinct": lambda: pl.profile(X, np.arange(60)),
@@ -73,9 +84,9 @@ UNUSUAL = {
 }
 
 
-@pytest.mark.parametrize("kind", NAMED)
+@pytest.mark.parametrize("kind", NAMED | NAMED_IN_TABLES)
 def test_names_stay_text_in_a_page_that_loads_nothing(kind, tmp_path):
-    NAMED[kind]().to_html(tmp_path / "report.html", title=HOSTILE[0])
+    (NAMED | NAMED_IN_TABLES)[kind]().to_html(tmp_path / "report.html", title=HOSTILE[0])
     html = (tmp_path / "report.html").read_text(encoding="utf-8")
     page = Page(html)
     assert not {"script", "img", "link", "iframe"} & set(page.tags)
@@ -99,7 +110,9 @@ def test_names_stay_text_in_a_plot(kind):
 def test_unusual_results_give_a_page_without_raw_values(case):
     page = Page(UNUSUAL[case]().to_html())
     assert page.tags.count("h1") == 1
-    assert not re.search(r"\b(nan|inf|None|False|np\.\w+)\b|\\n", " ".join(page.texts))
+    assert not re.search(
+        r"\b(nan|inf|None|False(?! accept| reject)|np\.\w+)\b|\\n", " ".join(page.texts)
+    )
 
 
 def test_a_profile_page_opens_with_the_verdict_and_lists_the_rows_to_check():

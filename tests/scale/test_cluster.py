@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pairlens as pl
-from checks import assert_tallies_exactly, count_of
+from checks import assert_tallies_exactly, job_of
 from command_line import run
 from hard_cases import cases, make_case
 from pairlens._counting.job import Job, Rows
 from pairlens._counting.reductions.histogram import Histogram
-from pairlens._counting.scale import as_source, checkpoint, in_blocks
+from pairlens._counting.scale import Scale, as_source, checkpoint
 from pairlens._counting.scale.cluster import Cluster
 from splits import Stop, assert_same_counts, labeled_rows, run_in_blocks, save_shards, stop_after
 
@@ -71,7 +71,7 @@ def test_a_bad_row_is_named_from_a_worker(client, tmp_path):
 
 
 def test_a_task_uses_one_thread(client):
-    assert in_blocks(*count_of(make_case(0)), 16, 1, None, None, client)._threads == 1
+    assert Scale.checked(None, None, client).blocks(job_of(make_case(0)), 99, 16)._threads == 1
 
 
 def test_no_worker_holds_all_the_blocks(client):

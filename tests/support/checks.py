@@ -5,8 +5,7 @@ from numpy.testing import assert_array_equal
 
 import oracle
 import pairlens as pl
-from pairlens._base.matrix import as_matrix
-from pairlens._counting.count import labeled_job
+from pairlens._counting import labeled_job
 from pairlens._counting.reductions.histogram import Histogram
 
 
@@ -19,7 +18,7 @@ def points_of(counts):
 
 
 def job_of(case):
-    return labeled_job(case.X, case.y, case.options["against"], case.metric, -1, as_matrix)[0]
+    return labeled_job(case.X, case.y, case.options["against"], case.metric, -1)[0]
 
 
 def count_of(case, everything=True):

@@ -18,7 +18,7 @@ def distance_table(X, X2=None, metric="euclidean"):
         total = np.zeros((len(a), len(b)))
         for mine, theirs in zip(a.T, b.T, strict=True):
             total += (mine[:, None] - theirs) ** 2
-        return np.sqrt(total) if metric == "euclidean" else 0.5 * total
+        return np.sqrt(total) if metric == "euclidean" else np.minimum(0.5 * total, 2)
 
 
 def kind_masks(y, y2=None):

@@ -30,17 +30,24 @@ def encode_labels(y: Any, n: int, unlabeled: Any = None, name: str = "y") -> Lab
     return _encode(as_label_vector(y, n, name), unlabeled, name)
 
 
-def encode_together(y: Any, n: int, y2: Any, n2: int, unlabeled: Any) -> tuple[Labels, Labels]:
+def encode_together(
+    y: Any,
+    n: int,
+    y2: Any,
+    n2: int,
+    unlabeled: Any,
+    names: tuple[str, str] = ("y", "against's labels"),
+) -> tuple[Labels, Labels]:
     """Encode the labels of two sets over one list of classes."""
     if y is None or y2 is None:
-        first = encode_labels(y, n, unlabeled)
-        second = encode_labels(y2, n2, unlabeled, "against's labels")
+        first = encode_labels(y, n, unlabeled, names[0])
+        second = encode_labels(y2, n2, unlabeled, names[1])
         classes = second.classes if y is None else first.classes
         return with_sizes(first.codes, classes), with_sizes(second.codes, classes)
-    parts = [as_label_vector(y, n, "y"), as_label_vector(y2, n2, "against's labels")]
+    parts = [as_label_vector(y, n, names[0]), as_label_vector(y2, n2, names[1])]
     if parts[0].dtype.kind != parts[1].dtype.kind:
         parts = [part.astype(object) for part in parts]  # NumPy would turn 1 into "1"
-    codes, classes, _ = _encode(np.concatenate(parts), unlabeled, "y")
+    codes, classes, _ = _encode(np.concatenate(parts), unlabeled, names[0])
     return with_sizes(codes[:n], classes), with_sizes(codes[n:], classes)
 
 
@@ -149,13 +156,17 @@ def _as_class_array(classes: list[Any]) -> NDArray[Any]:
 def check_labels(y: Any, n: int, unlabeled: Any, stacklevel: int = 3) -> Labels:
     """The encoded labels, with a warning where −1 seems to have been meant as no label."""
     labels = encode_labels(y, n, unlabeled)
+    warn_of_minus_one(labels, unlabeled, stacklevel + 1)
+    return labels
+
+
+def warn_of_minus_one(labels: Labels, unlabeled: Any, stacklevel: int) -> None:
     if unlabeled is None and _minus_one_looks_like_a_mark(labels):
         warnings.warn(
             "-1 is read as a class; if it marks rows with no label, as in scikit-learn, "
             "pass unlabeled=-1 (--unlabeled -1)",
             stacklevel=stacklevel,
         )
-    return labels
 
 
 def _minus_one_looks_like_a_mark(labels: Labels) -> bool:

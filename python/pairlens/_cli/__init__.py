@@ -19,6 +19,8 @@ COMMANDS: list[str] = [
     "profile",
     "rank",
     "signal",
+    "duplicates",
+    "evaluate",
     "count",
     "embed",
 ]

@@ -24,6 +24,7 @@ class Inputs:
     origins: dict[str, int]  # For each encoder, the index of the source that it came from.
     failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
     title: str  # For a report: the name of the file or folder, or of the folder they share.
+    groups: NDArray[Any] | None = None  # Each row's group or split, if asked for.
 
     @property
     def matrix(self) -> NDArray[Any]:
@@ -39,6 +40,7 @@ def load(
     unlabeled: str | None = None,
     metric: str = "euclidean",
     texts: str | bool = False,
+    groups: str | None = None,
     html: Path | None = None,
     out: Path | None = None,
     need_labels: bool = False,
@@ -60,9 +62,9 @@ def load(
     names = [sources] if isinstance(sources, str) else sources
     check_metric(metric)
     if html is not None:
-        check_report(html, [*names, labels or ""])
+        check_report(html, [*names, labels or "", groups or ""])
     if out is not None:
-        check_table(out, [*names, labels, texts if isinstance(texts, str) else None])
+        check_table(out, [*names, labels, groups, texts if isinstance(texts, str) else None])
     failures = []
 
     def skip(error: Exception) -> None:
@@ -75,6 +77,7 @@ def load(
         id_column=id_column,
         unlabeled=unlabeled,
         texts=texts,
+        groups=groups,
         sift=skip_unreadable,
         on_failure=skip if skip_unreadable else None,
     )
@@ -95,7 +98,9 @@ def load(
             skip(error)
             del encoders[name]
     title = title_of(names)
-    return Inputs(encoders, data.labels, data.ids, data.texts, origins, tuple(failures), title)
+    return Inputs(
+        encoders, data.labels, data.ids, data.texts, origins, tuple(failures), title, data.groups
+    )
 
 
 def title_of(names: Sequence[str]) -> str:

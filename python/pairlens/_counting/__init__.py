@@ -6,28 +6,48 @@ Other layers import from here or from `scale`, and not from the modules within.
 from .config import show_config
 from .count import count_pairs
 from .counts import PairCounts, ratio
-from .cuda import check_device
+from .cuda import check_device, refuse_cuda
 from .definition import pair_distances
-from .job import Counts
+from .job import Counts, Job
 from .native import default_threads
-from .neighbors import Neighbors, nearest_neighbors
+from .neighbors import Neighbors, nearest_neighbors, search
+from .pairs import MAX_PAIRS, Pairs, check_radius, joined_within, pairs_within
+from .passes import Passes
 from .radii import check_radii, default_radii
+from .reductions.ranks import Ranks, ranks_of_listed
+from .reductions.sieve import Sieve
+from .reductions.within import joined
+from .sets import labeled_job
 from .view import NEAR_PAIRS, RadiusCurves, labeled_pairs
 
 __all__ = [
+    "MAX_PAIRS",
     "NEAR_PAIRS",
     "Counts",
+    "Job",
     "Neighbors",
     "PairCounts",
+    "Pairs",
+    "Passes",
     "RadiusCurves",
+    "Ranks",
+    "Sieve",
     "check_device",
     "check_radii",
+    "check_radius",
     "count_pairs",
     "default_radii",
     "default_threads",
+    "joined",
+    "joined_within",
+    "labeled_job",
     "labeled_pairs",
     "nearest_neighbors",
     "pair_distances",
+    "pairs_within",
+    "ranks_of_listed",
     "ratio",
+    "refuse_cuda",
+    "search",
     "show_config",
 ]

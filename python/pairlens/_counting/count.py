@@ -1,24 +1,24 @@
 """The front end of counting: check the arguments, run a backend, dress the result."""
 
 import os
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from .._base.arguments import check_metric, check_progress, check_threads, whole_number
-from .._base.labels import Labels, encode_labels, encode_together
+from .._base.arguments import check_progress, check_threads, whole_number
+from .._base.labels import Labels
 from .._base.limits import MAX_RADII, require_memory
-from .._base.types import Matrix, Progress
+from .._base.types import Progress
 from .counts import PairCounts
 from .cuda import HistogramOnCard, check_device
 from .cuda_arrays import are_on_card, as_card_matrix
 from .definition import HistogramByDefinition
-from .job import Arrays, Job, Rows
+from .job import Arrays, Job
 from .radii import check_radii, default_radii
 from .reductions.histogram import Histogram
-from .scale import as_source, in_blocks, joined_labels
+from .scale import Scale, as_source
+from .sets import labeled_job
 
 
 def count_pairs(
@@ -43,8 +43,8 @@ def count_pairs(
     """Count, exactly, the pairs of rows within each radius, split by same and different label.
 
     A pair is within r if ``sqrt(sum((a - b)**2)) <= r`` in float64, summed in index order.
-    Cosine distance is half that sum for the rows scaled to unit length. Every kernel, thread
-    count and device returns the integers of that definition.
+    Cosine distance is half that sum for the rows scaled to unit length, and at most 2. Every
+    kernel, thread count and device returns the integers of that definition.
 
     Parameters
     ----------
@@ -116,8 +116,12 @@ def count_pairs(
     copies = 1 if order is None else 2
     if per_point or by_class:
         _require_room(histogram, job.n_rows, copies)
-    scale = memory_limit, checkpoint, client
-    blocks = None if in_place else in_blocks(histogram, job, threads, copies, *scale)
+    scale, held = (
+        Scale.checked(memory_limit, checkpoint, client),
+        copies * histogram.nbytes(job.n_rows),
+    )
+    block_rows = None if in_place else scale.block_rows(histogram, job, threads, held)
+    blocks = scale.blocks(job, block_rows, threads) if block_rows else None
     if placed:
         first, other = job.sets[0].matrix, None if against is None else job.sets[1].matrix
         whole_radii = partial(default_radii, first, metric=metric, against=other, threads=threads)
@@ -128,31 +132,6 @@ def count_pairs(
     if order is not None:
         found = {name: part.take(np.argsort(order), axis=-1) for name, part in found.items()}
     return _as_result(job, found, radii, labels)
-
-
-def labeled_job(
-    X: Any, y: Any, against: Any, metric: str, unlabeled: Any, view: Callable[[Any, str], Matrix]
-) -> tuple[Job, Labels]:
-    """Check the one or two sets of a call. The labels returned are those of X."""
-    check_metric(metric)
-    matrix = view(X, "X")
-    y = joined_labels(y, matrix)
-    if against is None:
-        labels = encode_labels(y, len(matrix), unlabeled)
-        return Job((Rows(matrix, labels.codes),), metric), labels
-    has_labels = isinstance(against, tuple) and len(against) == 2
-    has_labels = has_labels and (isinstance(against[0], str) or not np.isscalar(against[0]))
-    X2, y2 = against if has_labels else (against, None)
-    matrix2 = view(X2, "against")
-    y2 = joined_labels(y2, matrix2)
-    if len(matrix) and len(matrix2) and matrix.shape[1] != matrix2.shape[1]:
-        raise ValueError(
-            f"widths differ: X has {matrix.shape[1]} columns and against has {matrix2.shape[1]}"
-            + ("; a tuple of two is read as (X2, y2)" if has_labels else "")
-        )
-    labels, labels2 = encode_together(y, len(matrix), y2, len(matrix2), unlabeled)
-    sets = Rows(matrix, labels.codes), Rows(matrix2, labels2.codes, "against")
-    return Job(sets, metric), labels
 
 
 def _require_room(histogram: Histogram, n_rows: int, copies: int) -> None:

@@ -32,6 +32,15 @@ def check_device(device: str) -> str:
     return device
 
 
+def refuse_cuda(device: str, function: str) -> None:
+    """For the reductions that the card does not have."""
+    if device == "cuda":
+        raise ValueError(
+            f"{function} does not run on device='cuda', which only counts pairs; use device='cpu'"
+        )
+    check_device(device)
+
+
 def cuda_status() -> str:
     """The card that device='cuda' would use, or why there is none."""
     try:

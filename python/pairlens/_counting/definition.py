@@ -13,7 +13,7 @@ def distances(a: Floats, b: Floats, metric: str) -> Floats:
     """Between broadcast rows of `as_points`."""
     with np.errstate(over="ignore", under="ignore"):
         total = sum_of_squares(a - b)
-        return 0.5 * total if metric == "cosine" else np.sqrt(total)
+        return np.minimum(0.5 * total, 2) if metric == "cosine" else np.sqrt(total)
 
 
 def pair_distances(matrix: Matrix, rows_i: ArrayLike, rows_j: ArrayLike, metric: str) -> Floats:

@@ -3,7 +3,7 @@
 import math
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -21,10 +21,12 @@ class Rows(NamedTuple):
     codes: Codes
     name: str = "X"  # whose rows these are
     first_row: int = 0  # and where they start in it
+    tags: Mapping[str, NDArray[Any]] = {}  # what else a reduction needs to know of each row
 
     def part(self, start: int, stop: int) -> "Rows":
         rows = slice(start, stop)
-        return Rows(self.matrix[rows], self.codes[rows], self.name, self.first_row + start)
+        tags = {name: values[rows] for name, values in self.tags.items()}
+        return Rows(self.matrix[rows], self.codes[rows], self.name, self.first_row + start, tags)
 
     def blocks(self, size: int) -> Iterator["Rows"]:
         return (self.part(start, start + size) for start in range(0, len(self.codes), size))
@@ -45,6 +47,25 @@ class Job(NamedTuple):
 
     def with_matrices(self, matrix_of: Callable[[Rows], Any]) -> "Job":
         return Job(tuple(rows._replace(matrix=matrix_of(rows)) for rows in self.sets), self.metric)
+
+    def tagged(self, name: str, *values: NDArray[Any]) -> "Job":
+        """With this tag on as many sets as there are values."""
+        sets = [
+            rows._replace(tags={**rows.tags, name: v})
+            for rows, v in zip(self.sets, values, strict=False)
+        ]
+        return Job((*sets, *self.sets[len(sets) :]), self.metric)
+
+    def tags(self, name: str) -> list[NDArray[Any]]:
+        return [rows.tags[name] for rows in self.sets if name in rows.tags]
+
+    def renumbered(self, pairs: NDArray[Any], count: int) -> NDArray[Any]:
+        """Cuts a list of (i, j) that the core has filled, and gives it the caller's rows."""
+        pairs.resize(count, refcheck=False)
+        for end, rows in ("i", self.sets[0]), ("j", self.sets[-1]):
+            if rows.first_row:
+                pairs[end] += rows.first_row
+        return pairs
 
     def reporter(self, progress: Progress) -> Report:
         """Tells `progress` of everything but the end, which is for the caller to tell."""
@@ -67,17 +88,30 @@ class Output(NamedTuple):
     blank: Any = None  # each entry before any pair is seen, unless 0
     # Within one set, adds in place the mirror image of a part from above the diagonal.
     mirror: Callable[[Any], None] | None = None
+    grows: bool = False  # a list that starts empty; `shape` is the most that it holds
 
     def empty(self) -> NDArray[Any]:
+        if self.grows:
+            return np.empty(0, self.dtype)
         if self.blank is None:
             return np.zeros(self.shape, self.dtype)
         return np.full(self.shape, np.array(self.blank, self.dtype))
+
+
+def extended(items: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """The merge of two lists. It grows the first in place, so many merges take linear time."""
+    items, length = np.require(items, requirements="O"), len(items)
+    items.resize(length + len(more), refcheck=False)
+    items[length:] = more
+    return items
 
 
 class Reduction(ABC):
     """What a pass keeps of the pairs. Blocks, checkpoints and clusters know only this of it."""
 
     name: ClassVar[str]  # stored in checkpoints
+    splits_second_set: ClassVar[bool] = True  # else a tile has all of it, unread
+    is_slow_in_blocks: ClassVar[bool] = False  # enough that a copy of the rows is worth its memory
 
     @abstractmethod
     def outputs(self, n_rows: int) -> dict[str, Output]:

@@ -1,16 +1,19 @@
 """Each row's nearest rows, exactly."""
 
+import os
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arguments import check_progress, check_threads, whole_number
+from .._base.arguments import whole_number
 from .._base.limits import MAX_ROWS, require_memory
-from .._base.matrix import as_matrix
 from .._base.types import Progress
-from .count import labeled_job
+from .cuda import refuse_cuda
+from .job import Job
+from .passes import Passes
 from .reductions.nearest import AMONG, Nearest
+from .sets import labeled_job
 
 
 class Neighbors(NamedTuple):
@@ -40,6 +43,10 @@ def nearest_neighbors(
     unlabeled: Any = ...,
     threads: int | None = ...,
     progress: Progress | None = ...,
+    device: str = ...,
+    memory_limit: float | str | None = ...,
+    checkpoint: str | os.PathLike[str] | None = ...,
+    client: Any = ...,
 ) -> Neighbors: ...
 @overload
 def nearest_neighbors(
@@ -53,6 +60,10 @@ def nearest_neighbors(
     unlabeled: Any = ...,
     threads: int | None = ...,
     progress: Progress | None = ...,
+    device: str = ...,
+    memory_limit: float | str | None = ...,
+    checkpoint: str | os.PathLike[str] | None = ...,
+    client: Any = ...,
 ) -> tuple[Neighbors, ...]: ...
 def nearest_neighbors(
     X: Any,
@@ -65,6 +76,10 @@ def nearest_neighbors(
     unlabeled: Any = None,
     threads: int | None = None,
     progress: Progress | None = None,
+    device: str = "cpu",
+    memory_limit: float | str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    client: Any = None,
 ) -> Neighbors | tuple[Neighbors, ...]:
     """Find each row's `k` nearest rows, exactly, in memory linear in the number of rows.
 
@@ -72,23 +87,31 @@ def nearest_neighbors(
 
     Parameters
     ----------
-    X, y, metric, against, unlabeled, threads, progress
+    X, y, metric, against, unlabeled, threads, progress, memory_limit, checkpoint, client
         As in `count_pairs`.
     k : int
     among : {"any", "same", "different"}, or a tuple of them
         Which rows qualify: all, those with the row's label, or those with another label.
         A tuple gives a tuple of results from one pass over the pairs.
+    device : {"cpu"}
     """
+    refuse_cuda(device, "nearest_neighbors")
     kinds = tuple(among) if isinstance(among, tuple | list) else (among,)
     if not kinds or any(kind not in AMONG for kind in kinds):
         raise ValueError(f"among must be 'any', 'same' or 'different', not {among!r}")
     if y is None and set(kinds) != {"any"}:
         raise ValueError(f"among={among!r} needs labels; pass y")
     k = whole_number(k, "k", MAX_ROWS)
-    job, _ = labeled_job(X, y, against, metric, unlabeled, as_matrix)
-    n, progress = job.n_rows, check_progress(progress)
-    require_memory(40 * len(kinds) * n * k, f"{k:,} neighbours of {n:,} rows", "lower k")
-    lists = Nearest(k, kinds).run(job, check_threads(threads), job.reporter(progress))["nearest"]
-    progress(job.n_pairs, job.n_pairs)
-    results = tuple(Neighbors(found["row"].copy(), found["distance"].copy()) for found in lists)
+    passes = Passes(threads, progress, memory_limit, checkpoint, client)
+    results = search(labeled_job(X, y, against, metric, unlabeled)[0], k, kinds, passes)
+    passes.finish()
     return results[0] if isinstance(among, str) else results
+
+
+def search(
+    job: Job, k: int, kinds: tuple[str, ...], passes: Passes, share: float = 1
+) -> tuple[Neighbors, ...]:
+    nearest, n = Nearest(k, kinds), job.n_rows
+    require_memory(40 * len(kinds) * n * k, f"{k:,} neighbours of {n:,} rows", "lower k")
+    lists = passes.run(nearest, job, nearest.nbytes(n), share)["nearest"]
+    return tuple(Neighbors(found["row"].copy(), found["distance"].copy()) for found in lists)

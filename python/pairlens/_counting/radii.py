@@ -28,23 +28,24 @@ _OFF_TIES = 1 + 2**-14
 Scan = Callable[[Callable[[Rows], float], Rows], Iterable[float]]
 
 
-def check_radii(radii: Any) -> Floats:
+def check_radii(radii: Any, name: str = "radii", most: int = MAX_RADII) -> Floats:
     """Return one radius or a sequence of them as a new float64 vector."""
-    if hasattr(radii, "__len__") and getattr(radii, "ndim", None) != 0 and len(radii) > MAX_RADII:
-        raise ValueError(f"radii has {len(radii):,} values; the limit is {MAX_RADII:,}")
+    if hasattr(radii, "__len__") and getattr(radii, "ndim", None) != 0 and len(radii) > most:
+        raise ValueError(f"{name} has {len(radii):,} values; the limit is {most:,}")
     try:
         values = np.array(from_tensor(radii), ndmin=1)
     except ValueError:
-        raise ValueError("radii is ragged; pass one radius or a flat sequence") from None
+        raise ValueError(f"{name} is ragged; pass one radius or a flat sequence") from None
     if values.dtype.kind not in "fiu":
-        raise TypeError(f"radii must be real numbers, not {radii!r:.60}")
+        raise TypeError(f"{name} must be real numbers, not {radii!r:.60}")
     if values.ndim != 1:
-        raise ValueError(f"radii must be one radius or a flat sequence, not shape {values.shape}")
+        raise ValueError(f"{name} must be one radius or a flat sequence, not shape {values.shape}")
     values = values.astype(np.float64, copy=False)
     if np.count_nonzero(values >= 0) < len(values):
         bad = np.flatnonzero(~(values >= 0))[0]
         fault = "NaN" if np.isnan(values[bad]) else f"negative ({values[bad]})"
-        raise ValueError(f"radii[{bad}] is {fault}; a radius must be 0 or more")
+        place = f"[{bad}]" * (name == "radii" or len(values) > 1)
+        raise ValueError(f"{name}{place} is {fault}; a radius must be 0 or more")
     return values
 
 
@@ -129,7 +130,7 @@ def _sampled_curve(
     else:
         i = random.randint(n, size=_SAMPLE_PAIRS)
         j = (i + 1 + random.randint(m - within, size=_SAMPLE_PAIRS)) % m
-    distances = np.sort(_distances(first, i, last, j, metric, threads, piece))
+    distances = np.sort(gathered_distances(first, i, last, j, metric, threads, piece))
     shares = (np.arange(len(distances)) + 0.5) / len(distances)
     if complete or m < 8 * _PROBE_NEIGHBORS:
         return shares, distances
@@ -161,14 +162,14 @@ def _nearest(
     return nearest
 
 
-def _distances(
+def gathered_distances(
     first: Matrix, i: Any, last: Matrix, j: Any, metric: str, threads: int | None, piece: int
 ) -> Floats:
     """Gathers a few rows at a time, since the matrices may be large or need converting."""
     if first.size + last.size <= piece:
         return measure_natively(_between(first, last, metric), np.column_stack([i, j]), threads)
     step = max(1, piece // 4 // first.shape[1])
-    parts = []
+    parts = [np.empty(0)]
     for start in range(0, len(i), step):
         chosen = slice(start, start + step)
         job = _between(first[i[chosen]], last[j[chosen]], metric)

@@ -28,12 +28,15 @@ class Dataset:
         The id of each row, as text, if the files have ids.
     texts : ndarray or None
         The text of each row, or None for it, if `texts` were asked for and found.
+    groups : ndarray or None
+        The group or split of each row, if `groups` were asked for.
     """
 
     encoders: dict[str, Array]
     labels: Array | None
     ids: Array | None
     texts: Array | None = None
+    groups: Array | None = None
 
     @property
     def matrix(self) -> Array:
@@ -58,6 +61,7 @@ def read(
     id_column: str | None = None,
     unlabeled: object = None,
     texts: Name | bool = False,
+    groups: Name | None = None,
 ) -> Dataset:
     """Read embeddings and labels from files, as the command line does.
 
@@ -75,6 +79,8 @@ def read(
     texts : bool, str or path
         Also read each row's text: from this column, file or "FILE:NAME", or, if True, from
         whichever of the tables has a column of texts.
+    groups : str or path, optional
+        Also read each row's camera, source or split: from this column, file or "FILE:NAME".
 
     Returns
     -------
@@ -88,7 +94,13 @@ def read(
     """
     names = [embeddings] if isinstance(embeddings, str | os.PathLike) else embeddings
     return read_dataset(
-        names, labels, id_column=id_column, unlabeled=unlabeled, texts=texts, sift=True
+        names,
+        labels,
+        id_column=id_column,
+        unlabeled=unlabeled,
+        texts=texts,
+        groups=groups,
+        sift=True,
     )[0]
 
 
@@ -99,6 +111,7 @@ def read_dataset(
     id_column: str | None = None,
     unlabeled: object = None,
     texts: Name | bool = False,
+    groups: Name | None = None,
     sift: bool,
     on_failure: Callable[[Exception], None] | None = None,
 ) -> tuple[Dataset, dict[str, int]]:
@@ -107,7 +120,7 @@ def read_dataset(
     With `sift`, files of labels and ids in the list are not encoders: the shell's `zoo/*.npy`
     finds them too. An encoder that fails goes to `on_failure`, if given, and is left out.
     """
-    reading = Reading(id_column, on_failure)
+    reading = Reading(id_column, on_failure, None if groups is None else os.fspath(groups))
     entries = reading.list_entries(embeddings, labels, sift=sift and len(embeddings) > 1)
     labeling = reading.find_labels(entries, labels)
     encoders = []
@@ -141,8 +154,13 @@ def read_dataset(
     if texts:
         wanted = None if texts is True else os.fspath(texts)
         found = read_texts(wanted, labeling, first, matched, id_column)
+    sources = [*(labeling or ())[:1], *(encoder.source for encoder in matched)]
+    grouped = None
+    if grouping := reading.find_groups(sources):
+        values = place_labels(*grouping, first, matched, id_column)
+        grouped = clean_labels(grouping[0].path, values, None)
     matrices = {name: encoder.matrix for name, encoder in named.items()}
-    dataset = Dataset(matrices, y, first.ids(), found)
+    dataset = Dataset(matrices, y, first.ids(), found, grouped)
     return dataset, {name: encoder.origin for name, encoder in named.items()}
 
 

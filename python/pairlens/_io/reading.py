@@ -33,6 +33,7 @@ class Entry:
 class Reading:
     id_column: str | None
     on_failure: Callable[[Exception], None] | None
+    groups: str | None = None  # The column or file of each row's group.
     sources: dict[Path, Source] = field(default_factory=dict)
     label_files: list[Path] = field(default_factory=list)
 
@@ -119,13 +120,30 @@ class Reading:
                 f"the labels {os.fspath(labels)!r} are neither a file nor a column of "
                 f"{sources[0].path}, which has {listing(sources[0].fields)}{offer}"
             ) from None
+        return self._field_in(path, name)
+
+    def find_groups(self, sources: list[Source]) -> tuple[Source, str] | None:
+        if self.groups is None:
+            return None
+        for source in sources:
+            if name := source.find(self.groups):
+                return source, name
+        try:
+            return self._field_in(*formats.locate(self.groups))
+        except FileNotFoundError:
+            raise InputError(
+                f"{self.groups!r} is neither a file nor a column of {sources[0].path}, "
+                f"which has {listing(sources[0].fields)}"
+            ) from None
+
+    def _field_in(self, path: Path, name: str | None) -> tuple[Source, str]:
         source = self.open(path, name)
         id_name = source.find(self.id_column) if self.id_column else None
         return source, source.require(name) if name else label_field(source, id_name)
 
     def _taken(self, source: Source, entry: Entry, labeling: tuple[Source, str] | None) -> set[str]:
-        """The fields that are known to hold ids or labels."""
-        taken = {source.find(self.id_column)} if self.id_column else set()
+        """The fields that are known to hold ids, labels or groups."""
+        taken = {source.find(name) for name in (self.id_column, self.groups) if name}
         if labeling is not None and (name := source.find(labeling[1])):
             if labeling[0] is source:
                 is_labels = len(source.fields) > 1 or entry.is_listed

@@ -4,14 +4,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from numpy.typing import NDArray
 
-from .._base.matrix import row_blocks
 from .._base.types import Floats, Indices, Matrix
-from .._counting import Neighbors, count_pairs, nearest_neighbors, pair_distances
+from .._counting import (
+    Neighbors,
+    Passes,
+    count_pairs,
+    joined_within,
+    labeled_job,
+    pair_distances,
+    search,
+)
+from .._counting import joined as joined
+from .._counting.scale import selected
 
 _NEIGHBORS = 8  # a larger group of copies takes a further search
+_VALUES_AT_ONCE = 2**16  # they stay in the cache
 _TYPICAL_PAIRS, _PROBES = 512, 128  # samples that need only be roughly right
 # What counts as a gap. These are definitions, checked on the zoos and not fitted to them.
 _FARTHEST_COPY = 0.1  # of the median distance: further out, rows are a tight class and not copies
@@ -26,43 +35,75 @@ class Copies(NamedTuple):
 
 
 def find_copies(
-    matrix: Matrix, metric: str, threads: int | None, neighbors: Neighbors | None = None
+    matrix: Matrix,
+    metric: str,
+    threads: int | None,
+    neighbors: Neighbors | None = None,
+    *,
+    passes: Passes | None = None,
+    whole_chains: bool = False,
 ) -> Copies:
-    """Group the rows. `neighbors` spares a search, if those of every row are known already."""
-    rows, radius = np.arange(len(matrix)), 0.0
-    first = equal_rows(matrix) if neighbors is None else rows
+    """Group the rows. `neighbors` spares a search, if those of every row are known already.
+
+    Large groups are joined through one row each. With `whole_chains`, a last pass makes the groups
+    exactly those that the pairs within the radius join.
+    """
+    rows, radius, passes = np.arange(len(matrix)), 0.0, passes or Passes(threads)
+    first = equal = equal_rows(matrix) if neighbors is None else rows
+    in_doubt = False
     while len(kept := np.flatnonzero(first == rows)) > 1:
-        distinct = matrix if len(kept) == len(rows) else matrix[kept]
-        k = min(_NEIGHBORS, len(kept) - 1)
-        near, distances = neighbors or nearest_neighbors(
-            distinct, k=k, metric=metric, threads=threads
-        )
-        radius = max(radius, _radius_in_gap(distinct, Neighbors(near, distances), metric, threads))
+        distinct = selected(matrix, kept, passes.is_frugal)
+        job, k = labeled_job(distinct, None, None, metric, None)[0], min(_NEIGHBORS, len(kept) - 1)
+        near, distances = neighbors or search(job, k, ("any",), passes, 0.9)[0]
+        radius = max(radius, _radius_in_gap(distinct, Neighbors(near, distances), metric, passes))
         i, place = np.nonzero(distances <= radius)
         first = joined(len(rows), kept[i], kept[near[i, place]])[first]
         if not (distances[:, -1] <= radius).any():  # else some rows' copies filled their lists
             break
-        neighbors = None
+        neighbors, in_doubt = None, True
+    if whole_chains and in_doubt:
+        return copies_within(matrix, radius, metric, passes, equal)
     return Copies(first, radius)
 
 
+def copies_within(
+    matrix: Matrix, radius: float, metric: str, passes: Passes, equal: Indices | None = None
+) -> Copies:
+    """The groups that the pairs within a radius join. Equal rows cost no pairs."""
+    equal = equal_rows(matrix) if equal is None else equal
+    kept, place = np.unique(equal, return_inverse=True)
+    distinct = selected(matrix, kept, passes.is_frugal)
+    return Copies(kept[joined_within(distinct, radius, metric, passes)][place], radius)
+
+
 def equal_rows(matrix: Matrix) -> Indices:
-    """For each row, the first row that equals it in float64, in linear time."""
-    first, seen = np.arange(len(matrix)), dict[int, int]()
-    for start, block in row_blocks(matrix):
-        for row, values in enumerate(block.astype(np.float64) + 0.0, start):  # -0.0 becomes 0.0
-            key = hash(values.tobytes())
-            while (other := seen.setdefault(key, row)) != row and (matrix[other] != values).any():
-                key += 1
-            first[row] = other
+    """For each row, the first row that equals it in float64, by sorting hashes."""
+    first, open_rows = np.arange(len(matrix)), np.arange(len(matrix))
+    random = np.random.default_rng(0)
+    while len(open_rows):  # again for those whose hash was another row's
+        weights = np.frombuffer(random.bytes(8 * matrix.shape[1]), np.uint64) | np.uint64(1)
+        hashes = np.concatenate([_hashes(block, weights) for block in _read(matrix, open_rows)])
+        _, places, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        first[open_rows] = open_rows[places][kinds]
+        later = open_rows[first[open_rows] != open_rows]
+        pairs = zip(_read(matrix, later), _read(matrix, first[later]), strict=True)
+        differ = [
+            (mine.view(np.uint64) != theirs.view(np.uint64)).any(axis=1) for mine, theirs in pairs
+        ]
+        open_rows = later[np.concatenate(differ)] if differ else later
     return first
 
 
-def joined(n: int, i: Indices, j: Indices) -> Indices:
-    """For each of n rows, the first row that the pairs (i, j) connect it to."""
-    graph = coo_array((np.ones(len(i), bool), (i.astype(np.int32), j.astype(np.int32))), (n, n))
-    component = connected_components(graph, directed=False)[1]
-    return np.unique(component, return_index=True)[1][component]
+def _read(matrix: Matrix, rows: Indices) -> Iterator[Floats]:
+    """These rows, a few at a time, with -0.0 as 0.0."""
+    step = max(1, _VALUES_AT_ONCE // matrix.shape[1])
+    for start in range(0, len(rows), step):
+        yield np.add(matrix[rows[start : start + step]], 0.0, dtype=np.float64, order="C")
+
+
+def _hashes(block: Floats, weights: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    bits = block.view(np.uint64)
+    return (bits ^ bits >> np.uint64(32)) @ weights  # the low bits of a narrow float are all 0
 
 
 def _typical_distance(matrix: Matrix, metric: str) -> float:
@@ -72,7 +113,7 @@ def _typical_distance(matrix: Matrix, metric: str) -> float:
     return float(np.median(pair_distances(matrix, i, j, metric)))
 
 
-def _radius_in_gap(matrix: Matrix, neighbors: Neighbors, metric: str, threads: int | None) -> float:
+def _radius_in_gap(matrix: Matrix, neighbors: Neighbors, metric: str, passes: Passes) -> float:
     """In the last gap among the distances to neighbours, or 0."""
     (near, distances), typical = neighbors, _typical_distance(matrix, metric)
     rows, power = np.arange(len(near))[:, None], 2 if metric == "cosine" else 1  # of a length
@@ -86,7 +127,15 @@ def _radius_in_gap(matrix: Matrix, neighbors: Neighbors, metric: str, threads: i
         ends = np.array([low, low * _LEAST_GAP]) ** power
         full = np.flatnonzero(distances[:, -1] < ends[1])
         probes = matrix[full[:: 1 + len(full) // _PROBES]]
-        counts = count_pairs(probes, None, ends, against=matrix, metric=metric, threads=threads)
+        counts = count_pairs(
+            probes,
+            None,
+            ends,
+            against=matrix,
+            metric=metric,
+            threads=passes.threads,
+            memory_limit=passes.memory_limit,
+        )
         if counts.total[1] <= (1 + _STRAGGLERS) * counts.total[0]:
             return float(min(np.sqrt(low * high) ** power, ends[1]))
     return 0.0

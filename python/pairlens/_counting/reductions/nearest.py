@@ -18,6 +18,7 @@ NEIGHBOR = np.dtype([("distance", np.float64), ("row", np.int64)])
 @dataclass
 class Nearest(Reduction):
     name = "nearest"
+    is_slow_in_blocks = True
 
     k: int
     among: tuple[str, ...] = ("any",)

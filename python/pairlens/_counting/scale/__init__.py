@@ -4,7 +4,7 @@ shards.py reads blocks, budget.py sizes them, tiles.py splits and merges, and bl
 run, in this process or on a Dask cluster (cluster.py), saving as it goes (checkpoint.py).
 """
 
-from .blocked import Blocks, in_blocks
-from .shards import Shards, as_source, joined_labels
+from .blocked import Blocks, Scale
+from .shards import Shards, as_source, joined_labels, selected
 
-__all__ = ["Blocks", "Shards", "as_source", "in_blocks", "joined_labels"]
+__all__ = ["Blocks", "Scale", "Shards", "as_source", "joined_labels", "selected"]

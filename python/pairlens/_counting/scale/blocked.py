@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._base.types import Floats
 from ..job import Arrays, Job, Reduction, Report, Rows
 from ..native import default_threads, measure_natively
-from ..radii import default_radii
+from ..radii import default_radii, gathered_distances
 from .budget import check_memory_limit, rows_unasked, rows_within
 from .checkpoint import Checkpoint, check_checkpoint, digest_rows
 from .cluster import Cluster
@@ -27,34 +28,45 @@ _BLOCKS_TO_SAVE_BETWEEN = 32
 _ROWS_FOR_FULL_SPEED = 4096
 
 
-def in_blocks(
-    reduction: Reduction, job: Job, threads: int | None, copies: int, *scale: Any
-) -> "Blocks | None":
-    """How to reduce `job` in blocks, or None if the core should take it whole.
+class Scale(NamedTuple):
+    """What a caller has asked of a large job."""
 
-    The caller will make `copies` of the result. `scale` is its memory_limit, checkpoint and client.
-    """
-    memory_limit, checkpoint, client = scale
-    asked = memory_limit is not None or checkpoint is not None or client is not None
-    if not asked and all(type(m) is np.ndarray and m.size <= _SMALL for m, *_ in job.sets):
-        return None
-    limit, path = check_memory_limit(memory_limit), check_checkpoint(checkpoint)
-    cluster = None if client is None else Cluster(client)
-    longest = max(len(rows.codes) for rows in job.sets)
-    if cluster:
-        threads = 1
-        block_rows = cluster.block_rows(reduction, job, limit)
-    elif limit is not None:
-        held = copies * reduction.nbytes(job.n_rows) + sum(rows.codes.nbytes for rows in job.sets)
-        block_rows = rows_within(limit, reduction, job, threads or default_threads(), held)
-    elif (unasked := rows_unasked(reduction, job)) is not None or path:
-        block_rows = unasked or longest
-    else:
-        return None
-    if path:
-        block_rows = min(block_rows, max(_ROWS_FOR_FULL_SPEED, longest // _BLOCKS_TO_SAVE_BETWEEN))
-    even = math.ceil(longest / math.ceil(longest / block_rows)) if longest else 1
-    return Blocks(job, even, threads, path, cluster)
+    limit: int | None
+    path: Path | None
+    cluster: Cluster | None
+
+    @classmethod
+    def checked(cls, memory_limit: Any, checkpoint: Any, client: Any) -> "Scale":
+        cluster = None if client is None else Cluster(client)
+        return cls(check_memory_limit(memory_limit), check_checkpoint(checkpoint), cluster)
+
+    def block_rows(
+        self, reduction: Reduction, job: Job, threads: int | None, held: int
+    ) -> int | None:
+        """The size of a block, or None if the core should take the job whole.
+
+        `held` bytes are spoken for: the result, and the caller's copies of it.
+        """
+        limit, path, cluster = self
+        asked = limit is not None or path or cluster
+        if not asked and all(type(m) is np.ndarray and m.size <= _SMALL for m, *_ in job.sets):
+            return None
+        longest = max(len(rows.codes) for rows in job.sets)
+        if cluster:
+            most = cluster.block_rows(reduction, job, limit)
+        elif limit is not None:
+            held += sum(a.nbytes for rows in job.sets for a in (rows.codes, *rows.tags.values()))
+            most = rows_within(limit, reduction, job, threads or default_threads(), held)
+        elif (unasked := rows_unasked(reduction, job)) is not None or path:
+            most = unasked or longest
+        else:
+            return None
+        if path:
+            most = min(most, max(_ROWS_FOR_FULL_SPEED, longest // _BLOCKS_TO_SAVE_BETWEEN))
+        return math.ceil(longest / math.ceil(longest / most)) if longest else 1
+
+    def blocks(self, job: Job, block_rows: int, threads: int | None) -> "Blocks":
+        return Blocks(job, block_rows, 1 if self.cluster else threads, self.path, self.cluster)
 
 
 class Blocks:
@@ -74,21 +86,35 @@ class Blocks:
 
     def default_radii(self, n_radii: int) -> Floats:
         """What `default_radii` gives for the whole matrix."""
-        (sets, metric), _ = self._job, self._digests  # so that a bad row is named with its shard
+        sets, metric = self._job
         first, second = sets[0].matrix, sets[1].matrix if len(sets) == 2 else None
-        block = self.block_rows * first.shape[1]
-        piece = 2**23 if self._cluster else min(max(2**15, block // 2), 2**21)
-        with self._cluster.as_default() if self._cluster else nullcontext():
+        with self._picking_rows() as piece:
             return default_radii(
                 first, n_radii, metric, second, self._threads, scan=self._scan, piece=piece
             )
 
-    def run(self, reduction: Reduction, report: Report) -> Arrays:
+    def measure(self, i: NDArray[Any], j: NDArray[Any]) -> Floats:
+        """The distance of each (row of the first set, row of the last)."""
+        sets, metric = self._job
+        with self._picking_rows() as piece:
+            ends = sets[0].matrix, i.astype(np.intp), sets[-1].matrix, j.astype(np.intp)
+            return gathered_distances(*ends, metric, self._threads, piece)
+
+    @contextmanager
+    def _picking_rows(self) -> Iterator[int]:
+        """Yields how many values to read at a time."""
+        _ = self._digests  # so that a bad row is named with its shard
+        block = self.block_rows * self._job.sets[0].matrix.shape[1]
+        with self._cluster.as_default() if self._cluster else nullcontext():
+            yield 2**23 if self._cluster else min(max(2**15, block // 2), 2**21)
+
+    def run(self, reduction: Reduction, report: Report, number: int = 0) -> Arrays:
+        """`number` counts the earlier passes that share the checkpoint."""
         job, digests = self._job, self._digests
-        checkpoint = Checkpoint(self._path, reduction, job, digests) if self._path else None
+        checkpoint = Checkpoint(self._path, reduction, job, digests, number) if self._path else None
         saved = checkpoint.load() if checkpoint else None
         found, left = saved or (reduction.empty(job.n_rows), None)
-        todo = Todo(job, self.block_rows, left)
+        todo = Todo(job, self.block_rows, left, reduction.splits_second_set)
         if checkpoint and not saved:
             checkpoint.save(found, todo.tiles)  # a disk that is full already should stop us now
 

@@ -63,10 +63,12 @@ def rows_unasked(reduction: Reduction, job: Job) -> int | None:
     dtype, roomy = core_dtype(*matrices), memory_ceiling() // 2
     whole = sum(map(len, matrices)) * _input_bytes(job)
     converting = 4 * sum(matrix.size for matrix in matrices) + _CONVERSION_ALLOWANCE
-    if not any(isinstance(matrix, Shards) for matrix in matrices):
-        in_place = all(is_readable(matrix, dtype) for matrix in matrices)
-        if whole <= (roomy if in_place else min(converting, roomy)):
-            return None
+    in_memory = not any(isinstance(matrix, Shards) for matrix in matrices)
+    in_place = in_memory and all(is_readable(matrix, dtype) for matrix in matrices)
+    if whole <= roomy and (
+        in_place or reduction.is_slow_in_blocks or (in_memory and whole <= converting)
+    ):
+        return None if in_memory else max(map(len, matrices))
     return rows_near(min(converting, roomy // 2), reduction, job)
 
 

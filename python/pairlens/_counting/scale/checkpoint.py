@@ -4,22 +4,25 @@ Format 1 is an .npz archive of:
 
     pairlens_checkpoint   the format's version
     rows, labels          digests of the values as float64, and of the label codes
+    tag NAME              a digest of each tag that the rows have
     metric, reduction     the name of each; a file without a reduction is from a count
     todo                  (T, 4) the tiles not yet reduced, as top, bottom, left, right
 
 and, under their own names, the reduction's settings and its outputs for all other pairs.
+Where a call makes several passes, the names of the second start with "pass 2/", and so on.
 """
 
 import os
 import time
 import warnings
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._base.atomic import atomic_path, check_output
 from ..._base.matrix import row_blocks
@@ -49,21 +52,28 @@ def check_checkpoint(path: Any) -> Path | None:
         raise TypeError(f"checkpoint must be the name of a file, not {path!r}")
     check_output(path)
     if os.path.exists(path):
-        _read(Path(path), [])  # refuse another kind of file before any row is read
+        _read(Path(path), "", but="")  # refuse another kind of file before any row is read
     return Path(path)
 
 
 class Checkpoint:
-    def __init__(self, path: Path, reduction: Reduction, job: Job, digests: Sequence[int]) -> None:
+    def __init__(
+        self, path: Path, reduction: Reduction, job: Job, digests: Sequence[int], number: int
+    ) -> None:
         self._path, self._names, self._due = path, list(reduction.outputs(0)), 0.0
-        labels = blake2b(digest_size=16)
-        for rows in job.sets:
-            labels.update(np.ascontiguousarray(rows.codes, "<i4").data)
+        self._prefix = f"pass {number + 1}/" if number else ""
+        self._earlier: Arrays = {}  # what the passes before this one stored
+        tags = sorted({name for rows in job.sets for name in rows.tags})
         self._settings = {
             "reduction": (reduction.name, "another purpose"),
             "rows": ([f"{digest % 2**128:032x}" for digest in digests], "other rows"),
-            "labels": (labels.hexdigest(), "other labels"),
+            "labels": (_digest(rows.codes for rows in job.sets), "other labels"),
             "metric": (job.metric, "another metric"),
+            "tags": (tags, "another choice of groups"),
+            **{
+                f"tag {name}": (_digest(job.tags(name)), f"another {name} for a row")
+                for name in tags
+            },
             **reduction.settings(),
         }
 
@@ -71,19 +81,27 @@ class Checkpoint:
         """What has been reduced and what has not, or None if the file is yet to be written."""
         if not self._path.exists():
             return None
+        stored = _read(self._path, self._prefix)
+        if self._prefix:
+            self._earlier = _read(self._path, "", but=self._prefix)
+            if not stored:
+                return None
+        stored = {"reduction": "count", "tags": []} | stored
         for name, (value, difference) in self._settings.items():
-            if not np.array_equal(_read(self._path, [name])[name], value):
+            if not np.array_equal(stored.get(name, ""), value):
                 raise ValueError(
                     f"the checkpoint {self._path} is from a count with {difference}; "
                     "delete it, or choose another name"
                 )
-        found = _read(self._path, ["todo", *self._names])
-        return found, [Tile(*tile) for tile in found.pop("todo").tolist()]
+        return {name: stored[name] for name in self._names}, [
+            Tile(*t) for t in stored["todo"].tolist()
+        ]
 
     def save(self, found: Arrays, todo: list[Tile]) -> None:
         began = time.monotonic()
         arrays: Any = {name: value for name, (value, _) in self._settings.items()} | found
         arrays["todo"] = np.array(todo, np.int64).reshape(-1, 4)
+        arrays = self._earlier | {self._prefix + name: array for name, array in arrays.items()}
         try:
             with atomic_path(self._path) as draft, draft.open("wb") as file:
                 np.savez(file, pairlens_checkpoint=FORMAT_VERSION, **arrays)
@@ -107,13 +125,22 @@ class Checkpoint:
             )
 
 
-def _read(path: Path, names: list[str]) -> dict[str, Any]:
+def _digest(arrays: Iterable[NDArray[Any]]) -> str:
+    digest = blake2b(digest_size=16)
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data)
+    return digest.hexdigest()
+
+
+def _read(path: Path, prefix: str, but: str | tuple[()] = ()) -> dict[str, Any]:
+    """The arrays whose names start with `prefix`, and not with `but`."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             version = int(archive["pairlens_checkpoint"])
             if version <= FORMAT_VERSION:
-                stored = {name: archive[name] for name in names if name in archive.files}
-                return {name: ({"reduction": "count"} | stored)[name] for name in names}
+                names = set(archive.files) - {"pairlens_checkpoint"}
+                names = {n for n in names if n.startswith(prefix) and not n.startswith(but)}
+                return {name.removeprefix(prefix): archive[name] for name in names}
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError, NotImplementedError):
         raise ValueError(
             f"{path} is damaged, or is not a pairlens checkpoint; choose another name"

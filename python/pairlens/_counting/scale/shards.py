@@ -139,6 +139,26 @@ class Shards:
         return found[back]
 
 
+@dataclass(frozen=True)
+class _Selection:
+    shards: Shards
+    rows: NDArray[np.intp]
+
+    def __getitem__(self, places: Any) -> Matrix:
+        return self.shards[self.rows[places]]
+
+
+def selected(matrix: Matrix, rows: NDArray[np.intp], lazily: bool = False) -> Matrix:
+    """Some increasing rows of what `as_source` returns. Those of `Shards` stay unread."""
+    if len(rows) == len(matrix):
+        return matrix
+    if not lazily and not isinstance(matrix, Shards):
+        return matrix[rows]
+    shards = Shards.of(matrix)
+    part = Shard("X", _Selection(shards, rows), shards.dtype, 0, len(rows))
+    return cast(Matrix, Shards([part], shards.shape[1], shards.dtype))
+
+
 def as_source(X: Any, name: str = "X") -> Matrix:
     """`as_matrix`, except that what is better read piece by piece becomes `Shards`."""
     if type(X) is np.ndarray:

@@ -29,10 +29,13 @@ class Todo:
     taken up again with blocks of another size.
     """
 
-    def __init__(self, job: Job, block_rows: int, tiles: Iterable[Tile] | None = None) -> None:
+    def __init__(
+        self, job: Job, block_rows: int, tiles: Iterable[Tile] | None = None, across: bool = True
+    ) -> None:
         self._job, self._block_rows, self._within = job, block_rows, len(job.sets) == 1
         whole = Tile(0, job.n_rows, 0, len(job.sets[-1].codes))
         self._waiting = [whole] if tiles is None else list(tiles)
+        self._across = across  # whether columns are split too
         self._taken: set[Tile] = set()
 
     @property
@@ -73,7 +76,7 @@ class Todo:
 
     def _halves(self, tile: Tile) -> list[Tile]:
         top, bottom, left, right = tile
-        down, across = self._middle(top, bottom), self._middle(left, right)
+        down, across = self._middle(top, bottom), self._across and self._middle(left, right)
         if down and self._is_triangle(tile):
             upper, lower = (top, down), (down, bottom)
             return [Tile(*upper, *upper), Tile(*upper, *lower), Tile(*lower, *lower)]
@@ -114,7 +117,9 @@ class TileReducer(NamedTuple):
 
     def reduce(self, tile: Tile, *sets: Rows, report: Report | None = None) -> Subtotal:
         dtype = core_dtype(*(rows.matrix for rows in sets))
-        job = Job(sets, self.metric).with_matrices(lambda rows: np.asarray(rows.matrix, dtype))
+        job = Job(sets, self.metric)
+        if self.reduction.splits_second_set:
+            job = job.with_matrices(lambda rows: np.asarray(rows.matrix, dtype))
         outputs = self.reduction.outputs(0)
         around = [name for name, output in outputs.items() if output.row_axis is not None]
         # Above the diagonal a tile also stands for its mirror image. A reduction looks around the

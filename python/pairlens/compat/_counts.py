@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._base.labels import encode_labels
-from ._base.matrix import as_matrix, require_finite
-from ._counting import count_pairs
-
-__all__ = ["alignment_scorer", "count_neighbors", "two_point_correlation"]
+from .._base.labels import encode_labels
+from .._base.matrix import as_matrix, require_finite
+from .._counting import count_pairs
 
 
 def count_neighbors(

@@ -1,0 +1,185 @@
+#include "core/ladder.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <numeric>
+
+namespace pairlens {
+namespace {
+
+// With this many cells a rung, one step from the start of a cell places almost every negative.
+constexpr int64_t kCellsARung = 4;
+constexpr int64_t kMostCells = 1 << 22;  // whole numbers in a float
+
+bool precedes(const Positive& a, const Positive& b) {
+  return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
+}
+
+// Deals the positives into even buckets first: std::sort alone mispredicts a branch in two.
+void sort(Positive* positives, int32_t count) {
+  if (std::is_sorted(positives, positives + count, precedes)) return;
+  double least = HUGE_VAL, most = 0;
+  for (int32_t i = 0; i < count; ++i) {
+    least = std::min(least, positives[i].distance);
+    most = std::max(most, positives[i].distance);
+  }
+  const double scale = count / (most - least);
+  if (!(scale > 0 && scale <= DBL_MAX)) return std::sort(positives, positives + count, precedes);
+  const auto bucket = [&](const Positive& p) { return int64_t((p.distance - least) * scale); };
+  const std::vector<Positive> unsorted(positives, positives + count);
+  std::vector<int32_t> starts(int64_t(count) + 2);
+  for (const Positive& positive : unsorted) ++starts[bucket(positive) + 1];
+  constexpr int32_t kMostToInsert = 64;
+  const bool crowded = *std::max_element(starts.begin(), starts.end()) > kMostToInsert;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (const Positive& positive : unsorted) positives[starts[bucket(positive)]++] = positive;
+  if (crowded) return std::sort(positives, positives + count, precedes);
+  for (int32_t i = 1; i < count; ++i) {
+    for (int32_t j = i; j && precedes(positives[j], positives[j - 1]); --j) {
+      std::swap(positives[j], positives[j - 1]);
+    }
+  }
+}
+
+// The first place from `start` at which `is_before` fails. It is mostly very near.
+template <class T, class Before>
+int32_t advance(const T* items, int32_t start, int32_t end, Before is_before) {
+  for (int step = 0; step < 4; ++step, ++start) {
+    if (start == end || !is_before(items[start])) return start;
+  }
+  return int32_t(std::partition_point(items + start, items + end, is_before) - items);
+}
+
+}  // namespace
+
+Slack Ladder::slack_of(const Packed& packed) {
+  if (packed.on_grid) return packed.slack;
+  return {packed.slack.relative + 0x1p-21f, 4 * packed.slack.absolute};
+}
+
+void Ladder::reset(const Packed& packed, int32_t query, int32_t first_row, Positive* positives,
+                   int32_t count) {
+  packed_ = &packed, query_ = query, first_row_ = first_row;
+  positives_ = positives, count_ = count;
+  sort(positives, count);
+  ends_farthest_ = positives[count - 1].distance == farthest(packed.points.metric);
+  const double scale = std::ldexp(1.0, packed.exponent);
+  const bool cosine = packed.points.metric == Metric::cosine;
+  rungs_.assign(int64_t(count) + 1, INFINITY);
+  for (int32_t k = 0; k < count; ++k) {
+    const double scaled = positives[k].distance * scale;
+    rungs_[k] = float(std::min<double>(scaled * (cosine ? 2 * scale : scaled), FLT_MAX));
+  }
+  const int64_t n_cells = std::min(kCellsARung * count, kMostCells);
+  last_cell_ = float(n_cells);
+  cells_a_unit_ = std::min(last_cell_ / (rungs_[count - 1] - rungs_[0]), FLT_MAX);
+  cells_.assign(n_cells + 2, 0);
+  ahead_.resize(count);  // borrowed
+  find_cells(rungs_.data(), count, ahead_.data());
+  for (const int32_t cell : ahead_) ++cells_[cell + 1];
+  std::partial_sum(cells_.begin(), cells_.end(), cells_.begin());
+  ahead_.assign(int64_t(count) + 2, 0);
+}
+
+// Never a lower cell for a larger square.
+void Ladder::find_cells(const float* squares, int64_t count, int32_t* cells) const {
+  const float origin = rungs_[0], scale = cells_a_unit_, last = last_cell_;
+  for (int64_t i = 0; i < count; ++i) {
+    const float cell = (squares[i] - origin) * scale, positive = cell > 0 ? cell : 0;
+    cells[i] = int32_t(positive < last ? positive : last);
+  }
+}
+
+void Ladder::count(const Candidates& negatives, Scratch& scratch) {
+  const Points& points = packed_->points;
+  int open = negatives.count;
+  if (ends_farthest_) {  // no interval can show that a negative comes after it
+    std::iota(scratch.doubts, scratch.doubts + open, 0);
+    std::fill_n(scratch.places, open, 0);
+  } else {
+    open = place(negatives, scratch);
+  }
+  for (int i = 0; i < open; ++i) {
+    scratch.pairs[i] = {query_, packed_->second().order[negatives.other[scratch.doubts[i]]]};
+  }
+  if (packed_->on_grid) {
+    const double unit = std::ldexp(1.0, -2 * packed_->exponent);
+    for (int i = 0; i < open; ++i) scratch.sums[i] = negatives.low[scratch.doubts[i]] * unit;
+  } else {
+    open = estimate(open, scratch);
+    points.sums(scratch.pairs, open, scratch.sums);
+  }
+  for (int i = 0; i < open; ++i) {
+    const Positive negative = {distance_of(scratch.sums[i], points.metric),
+                               first_row_ + scratch.pairs[i].second, 0};
+    ++ahead_[advance(positives_, scratch.places[i], count_,
+                     [&](const Positive& p) { return precedes(p, negative); })];
+  }
+}
+
+// Counts the negatives whose interval holds no rung. Returns how many others it has listed.
+// One step for all before the next, so that no load waits for a store's address.
+int Ladder::place(const Candidates& negatives, Scratch& scratch) {
+  const int count = negatives.count;
+  const float *const low = negatives.low, *const high = negatives.high,
+                     *const rungs = rungs_.data();
+  const int32_t *const cells = cells_.data(), in_doubt = count_ + 1;
+  int32_t *const places = scratch.places, *const doubts = scratch.doubts,
+                 *const ahead = ahead_.data();
+  find_cells(low, count, places);
+  for (int i = 0; i < count; ++i) {
+    int32_t place = cells[places[i]];
+    place += low[i] > rungs[place];
+    const int32_t sure = -int32_t(rungs[place] > high[i]);  // a mask: a branch would be a toss-up
+    places[i] = (place & sure) | (in_doubt & ~sure);
+  }
+  int unplaced = 0;
+  for (int i = 0; i < count; ++i) {
+    doubts[unplaced] = i;
+    unplaced += places[i] == in_doubt;
+  }
+  for (int i = 0; i < count; ++i) ++ahead[places[i]];
+  ahead[in_doubt] = 0;
+
+  int open = 0;
+  for (int u = 0; u < unplaced; ++u) {
+    const int i = doubts[u];
+    int32_t cell;
+    find_cells(low + i, 1, &cell);
+    const int32_t place =
+        advance(rungs, cells[cell], count_, [&](float rung) { return rung < low[i]; });
+    const bool sure = high[i] < rungs[place];
+    ahead[place] += sure;
+    doubts[open] = i, places[open] = place;
+    open += !sure;
+  }
+  return open;
+}
+
+// Places the doubts that a reordered sum can. Returns how many are left, moved to the front.
+int Ladder::estimate(int count, Scratch& scratch) {
+  const Points& points = packed_->points;
+  points.kernel.estimate(points.first, points.second, scratch.pairs, count, scratch.sums);
+  int left = 0;
+  for (int i = 0; i < count; ++i) {
+    const double sum = scratch.sums[i], half = scratch.band.half_width(sum, scratch.pairs[i]);
+    int32_t place = scratch.places[i];
+    if (std::isfinite(sum + half)) {
+      const double least = distance_of(std::max(sum - half, 0.0), points.metric);
+      place =
+          advance(positives_, place, count_, [&](const Positive& p) { return p.distance < least; });
+      if (place == count_ || distance_of(sum + half, points.metric) < positives_[place].distance) {
+        ++ahead_[place];
+        continue;
+      }
+    }
+    scratch.pairs[left] = scratch.pairs[i], scratch.places[left++] = place;
+  }
+  return left;
+}
+
+void Ladder::finish() {
+  for (int32_t k = 0; k < count_; ++k) positives_[k].ahead += ahead_[k];
+}
+
+}  // namespace pairlens

@@ -1,0 +1,18 @@
+"""What people ask of all pairs: which rows are copies, what error rate, and what rank."""
+
+from .duplicates import Duplicates, duplicates
+from .evaluation import Evaluation, evaluate
+from .retrieval import Retrieval, retrieval
+from .verification import verification
+from .verification_result import Verification
+
+__all__ = [
+    "Duplicates",
+    "Evaluation",
+    "Retrieval",
+    "Verification",
+    "duplicates",
+    "evaluate",
+    "retrieval",
+    "verification",
+]

@@ -1,0 +1,1 @@
+from kernels import kernel  # noqa: F401

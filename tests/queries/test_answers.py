@@ -1,0 +1,155 @@
+"""What the pair questions say, and what they refuse."""
+
+import re
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import pairlens as pl
+from pairlens._stats import copies
+from splits import labeled_rows
+
+X, Y = labeled_rows(300, 16)
+Y = Y + 1
+both = pytest.mark.parametrize("ask", [pl.verification, pl.retrieval])
+
+
+@both
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": None}, "y is needed"),
+        ({"y": [None] * 300}, "y: no row has a label"),
+        ({"y": np.zeros(300)}, "y: there is only one class"),
+        ({"y": np.arange(300)}, "y: no two rows share a label"),
+        ({"groups": Y[1:]}, "groups has 299 labels for 300 rows"),
+        ({"groups": Y}, "groups: every same-label pair lies within one group"),
+        ({"against": X}, "against has no labelled row"),
+        ({"against": (X, Y + 9)}, "y: no row of X and row of against share a label"),
+        ({"against": (X, Y), "groups": Y}, "groups must be a tuple"),
+        ({"against": (X, Y), "groups": (Y, Y[1:])}, r"groups\[1\] has 299 labels"),
+    ],
+)
+def test_bad_labels_and_groups_are_named(ask, change, message):
+    with pytest.raises(ValueError, match=message):
+        ask(X, **{"y": Y} | change)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: pl.verification(X, Y, far=[0.1, 1.5]), "far must hold rates from 0 to 1"),
+        (lambda: pl.verification(X, Y, far=-1e-3), "far must"),
+        (lambda: pl.verification(X, Y, far=np.nan), "far must"),
+        (lambda: pl.verification(X, Y, far="0.1"), "far must be one real number"),
+        (lambda: pl.verification(X, Y, prior=1), "prior must"),
+        (lambda: pl.verification(X, Y, resample="pairs"), "resample must"),
+        (lambda: pl.retrieval(X, Y, k=(1, 0)), "k must be from 1"),
+        (lambda: pl.retrieval(X, Y, k=1.5), "k must be a whole number"),
+        (lambda: pl.pairs_within(X, -1), "radius is negative"),
+        (lambda: pl.pairs_within(X, np.ones(300)), "one for each row needs against"),
+        (lambda: pl.pairs_within(X, np.ones(7), against=X), "radius has 7 values for the 300"),
+        (lambda: pl.duplicates(X, radius=np.nan), "radius is NaN"),
+        (lambda: pl.duplicates(X, split=Y[1:]), "split has 299"),
+    ],
+)
+def test_bad_arguments_are_named(call, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        call()
+
+
+def test_sides_without_a_common_label_are_warned_of():
+    with pytest.warns(UserWarning, match="share no label.* X has 4, say, and against has '4'"):
+        pl.count_pairs(X, Y, against=(X, Y.astype(str)))
+
+
+@pytest.mark.parametrize("radius", [6, 1e9, np.inf])
+def test_too_many_pairs_are_refused_with_a_radius_that_fits(radius):
+    with pytest.raises(ValueError, match="max_pairs is 1,000; radius") as refusal:
+        pl.pairs_within(X, radius, max_pairs=1000)
+    fits, count = re.search(r"radius (\S+) would fit, with (\d+)", str(refusal.value)).groups()
+    assert 300 < len(pl.pairs_within(X, float(fits), max_pairs=int(count)).i) == int(count) <= 1000
+
+
+def test_too_many_equal_rows_are_sent_to_duplicates():
+    with pytest.raises(ValueError, match=r"even radius 0 holds 4,950, and duplicates\(\)"):
+        pl.pairs_within(np.ones((100, 2)), 1, max_pairs=99)
+
+
+def test_rates_below_one_pair_are_said_to_be_unresolved():
+    result = pl.verification(X, Y)
+    assert result.unresolved == [1e-5, 1e-6]
+    assert "cannot resolve a false accept rate of 1e-5, 1e-6" in result.to_html()
+    assert result.tar[1e-6] == pl.verification(X, Y, far=0).tar[0]
+
+
+def test_the_thresholds_give_the_rates_that_they_stand_beside():
+    result = pl.verification(X, Y, prior=0.3)
+    radii = [result.threshold[0.01], result.eer_threshold, result.min_dcf_threshold]
+    counts = pl.count_pairs(X, Y, radii)
+    tar, far = counts.same / result.n_same, counts.different / result.n_different
+    assert (tar[0], max(far[1], 1 - tar[1])) == (result.tar[0.01], result.eer)
+    assert (0.3 * (1 - tar[2]) + 0.7 * far[2]) / 0.3 == pytest.approx(result.min_dcf)
+
+
+def test_a_wrong_label_is_the_worst_query_and_classes_add_up():
+    y = np.arange(300) % 5
+    rows, y[17] = X + 20 * np.eye(16)[y], 0
+    result = pl.retrieval(rows, y)
+    columns = result.by_class
+    assert result.worst_queries[0] == 17
+    mean = np.average(columns["mean_average_precision"], weights=columns["queries"])
+    assert mean == pytest.approx(result.mean_average_precision)
+    assert "lowest in class 0" in result.verdict
+
+
+def test_copies_are_found_with_their_conflicts_and_leaks():
+    rows = np.vstack([X, X[:30] + np.float32(1e-6), X[:1]])
+    y, split = np.r_[Y, Y[:30], Y[:1]].astype(object), np.array(["train"] * 331)
+    y[305], y[306], split[[307, 330]] = "wrong", None, "test"
+    found = pl.duplicates(rows, y, split=split)
+    assert 4e-6 < found.radius < 1
+    assert [group.tolist() for group in found.groups] == [[0, 300, 330]] + [
+        [i, 300 + i] for i in range(1, 30)
+    ]
+    assert_array_equal(found.conflicts, [[5, 305]])
+    assert [group[0] for group in found.leaks] == [0, 7]
+    assert_array_equal(found.distinct, np.arange(300))
+    assert_array_equal(found.first, pl.duplicates(rows, radius=found.radius).first)
+
+
+def test_without_a_gap_it_says_so():
+    found = pl.duplicates(X)
+    assert (found.radius, found.groups) == (0, [])
+    assert "There is no gap" in found.to_html()
+
+
+@pytest.mark.parametrize("radius", [None, 0.5])
+def test_a_million_equal_rows_are_one_group(radius):
+    (group,) = pl.duplicates(np.full((1_000_000, 4), 0.1, "f4"), radius=radius).groups
+    assert len(group) == 1_000_000
+
+
+def test_rows_with_one_hash_are_told_apart(monkeypatch):
+    monkeypatch.setattr(copies, "_hashes", lambda block, _: np.zeros(len(block), np.uint64))
+    assert copies.equal_rows(np.array([[1], [0.0], [2], [-0.0], [2]])).tolist() == [0, 1, 2, 1, 2]
+
+
+def test_equal_encoders_are_seldom_told_apart_and_unequal_ones_are():
+    pairs = pl.verification(X, Y)
+
+    def best_is_clear(seed, noises):
+        rng, y = np.random.default_rng(seed), np.arange(72) // 6
+        encoders = {
+            str(e): rng.normal(size=(12, 8))[y] + s * rng.normal(size=(72, 8))
+            for e, s in enumerate(noises)
+        }
+        ranks = sorted(
+            (pl.retrieval(X, y) for X in encoders.values()), key=lambda r: -r.mean_average_precision
+        )
+        result = pl.Evaluation({"0": pairs}, {str(e): r for e, r in enumerate(ranks)})
+        return len(result.close_to_best) < len(noises) - 1
+
+    assert sum(best_is_clear(seed, [0.8, 0.8]) for seed in range(400)) <= 20
+    assert best_is_clear(0, [0.3, 1.5])

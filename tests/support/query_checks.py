@@ -1,0 +1,99 @@
+"""Assertions on the pair questions, which the suite and the long randomised run share."""
+
+from contextlib import contextmanager
+from functools import partial
+from unittest import mock
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
+
+import pairlens as pl
+import query_oracle
+from hard_cases import make_case
+from pairlens import _core
+from pairlens._counting import pairs
+from pairlens._counting.scale import Scale
+from pairlens._queries import thresholds
+
+RATES = 0, 1e-4, 0.003, 0.01, 0.29, 0.9, 1
+
+
+@contextmanager
+def forced(plan="automatic", rounding="automatic", block_rows=None, listed=thresholds.MOST_LISTED):
+    """Takes the choices that change no result out of the package's hands."""
+    how = {"plan": getattr(_core.Plan, plan)}
+    ranks = partial(pl._counting.Ranks, rounding=getattr(_core.Rounding, rounding))
+    with (
+        mock.patch.multiple(
+            pairs, Within=partial(pairs.Within, **how), Spanning=partial(pairs.Spanning, **how)
+        ),
+        mock.patch.multiple(thresholds, Sieve=partial(thresholds.Sieve, **how), MOST_LISTED=listed),
+        mock.patch.dict(pl.retrieval.__globals__, Ranks=ranks),
+        mock.patch.object(Scale, "block_rows", lambda *_: block_rows),
+    ):
+        yield
+
+
+def labeled_case(seed):
+    """A hard case with positives and negatives, and for some seeds groups, as a tuple of two."""
+    for attempt in range(seed, seed + 99):
+        case, rng = make_case(attempt), np.random.default_rng(attempt)
+        groups = None
+        if rng.random() < 0.4:
+            mine = rng.integers(-1, 3, len(case.y))
+            groups = mine, mine if case.y2 is None else rng.integers(-1, 3, len(case.y2))
+        if all(mask.any() for mask in query_oracle.masks(case.y, case.y2, groups)):
+            return case, groups
+    raise AssertionError("no such case")
+
+
+def options_of(case, groups):
+    if groups is not None:
+        groups = tuple(np.where(side < 0, np.nan, side) for side in groups)
+        groups = groups[0] if case.X2 is None else groups
+    return case.options | {"groups": groups}
+
+
+def assert_lists_pairs(case, **options):
+    table, radius = case.table, case.radii[0]
+    if case.X2 is not None and len(case.radii) > 3:
+        radius = np.resize(case.radii, len(case.X))
+    found = pl.pairs_within(case.X, radius, against=case.X2, metric=case.metric, **options)
+    within = table <= np.reshape(radius, (-1, 1))
+    i, j = np.nonzero(np.triu(within, 1) if case.X2 is None else within)
+    assert_equal(tuple(found), (i, j, table[i, j]))
+
+
+def assert_groups_rows(case, **options):
+    case = case._replace(X2=None, y2=None)
+    table = case.table
+    radius = np.sort(table, axis=None)[min(2 * len(table), table.size - 1)] if table.size else 0
+    for r in radius, np.nextafter(radius, 0), case.radii[0]:
+        found = pl.duplicates(case.X, radius=r, metric=case.metric, **options)
+        assert_array_equal(found.first, query_oracle.first_of_group(table, r) if table.size else [])
+
+
+def assert_verifies(case, groups, prior=0.01, **options):
+    found = pl.verification(
+        case.X, case.y, far=RATES, prior=prior, **options_of(case, groups), **options
+    )
+    masks = query_oracle.masks(case.y, case.y2, groups)
+    expected = query_oracle.verification(case.table, *masks, case.X2 is None, RATES, prior)
+    assert_equal({name: getattr(found, name) for name in expected}, expected)
+    for counts, mask in zip((found.same, found.different), masks, strict=True):
+        within = np.sort(case.table[mask]).searchsorted(found.radii, "right")
+        assert_array_equal(counts * (1 + (case.X2 is None)), within)
+    return found
+
+
+def assert_retrieves(case, groups, **options):
+    found = pl.retrieval(case.X, case.y, k=(1, 3), **options_of(case, groups), **options)
+    masks = query_oracle.masks(case.y, case.y2, groups)
+    rows, first, *figures = query_oracle.retrieval(case.table, *masks)
+    assert_equal((found.queries, found.first_rank), (rows, first))
+    mine = found.query_r_precision, found.query_map_at_r, found.query_average_precision
+    assert_allclose(mine, figures, rtol=1e-13)
+    means = found.r_precision, found.map_at_r, found.mean_average_precision
+    assert_allclose(means, np.mean(figures, axis=1), rtol=1e-13)
+    assert found.recall == {1: np.mean(first <= 1), 3: np.mean(first <= 3)}
+    return found
