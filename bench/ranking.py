@@ -1,11 +1,12 @@
 """Time `rank` beside LogME, and at scale; and measure what sampling the pool changes.
 
-    python -m bench.ranking ZOO [--large EMBEDDINGS.npy LABELS.npy] [--scale]
+    python -m bench.ranking ZOO [--large EMBEDDINGS.npy LABELS.npy] [--scale] [--many-classes]
 
 LogME reads every row of the zoo with its label, and `rank` five labels a class.
 """
 
 import argparse
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,22 @@ def at_scale(n: int = 100_000, width: int = 768) -> None:
         print(f"10 × {n:,} × {width}, {name}: {seconds:.1f} s, {megabytes:.0f} MB beyond the input")
 
 
+def many_classes(n_classes: int = 5000) -> None:
+    random, y = np.random.default_rng(0), np.arange(2 * n_classes) // 2
+    encoders = {
+        f"{noise}": random.normal(size=(n_classes, 64))[y] + random.normal(0, noise, (len(y), 64))
+        for noise in (0.8, 1, 1.2, 1.4)
+    }
+    runs = {
+        "rank": partial(pl.rank, encoders, y),
+        "signal": partial(pl.signal, encoders["1"], y, encoders["1.4"]),
+    }
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that the classes are small
+        for name, timing in race(runs, rounds=1).items():
+            print(f"{name}, {n_classes:,} classes of two rows: {timing.seconds:.1f} s")
+
+
 def cost_of_sampling(embeddings: Path, labels: Path) -> None:
     """The encoders are disjoint slices of one file's columns, so that they are closely matched."""
     slices = np.array_split(np.load(embeddings), 8, axis=1)
@@ -73,10 +90,13 @@ if __name__ == "__main__":
     parser.add_argument("zoo", type=Path)
     parser.add_argument("--large", type=Path, nargs=2, help="embeddings and labels of many rows")
     parser.add_argument("--scale", action="store_true", help="needs 4 GB of memory")
+    parser.add_argument("--many-classes", action="store_true")
     options = parser.parse_args()
     describe_machine()
     against_logme(options.zoo)
     if options.scale:
         at_scale()
+    if options.many_classes:
+        many_classes()
     if options.large:
         cost_of_sampling(*options.large)

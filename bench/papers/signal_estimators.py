@@ -1,6 +1,7 @@
 """How right, how well covered and how costly the estimates of `pairlens.signal` are.
 
 python -m bench.papers.signal_estimators truth | coverage | cost | zoo FOLDER GIVEN NEW
+python -m bench.papers.signal_estimators gains FOLDER...
 """
 
 import argparse
@@ -8,11 +9,12 @@ import time
 from functools import partial
 
 import numpy as np
-from scipy.stats import entropy
+from scipy.stats import entropy, spearmanr
 
 import pairlens as pl
 
 from ..timing import with_peak_memory
+from .selection.tasks import true_accuracy, unit_scale
 from .tables import markdown
 from .zoo import load_zoo
 
@@ -100,16 +102,38 @@ def zoo(options):
     return markdown(["labels", "auto", "probe", "signal of noise", "of a blurred copy"], rows)
 
 
+def gains(options):
+    """From a quarter of the labels, against what a probe on both encoders gains on the rest."""
+    rows, rng = [], np.random.default_rng(0)
+    for data in map(load_zoo, options.folders):
+        found = []
+        for _ in range(options.pairs):
+            names = rng.choice(sorted(data.encoders), 2, replace=False)
+            old, new = (unit_scale(data.encoders[name]) for name in names)
+            known = rng.permutation(len(old)) < len(old) // 4
+            result = pl.signal(new[known], data.labels[known], old[known])
+            before, after = (true_accuracy(X, data.labels, known) for X in (old, np.c_[old, new]))
+            found.append((after - before, result.bits, result.accuracy.points))
+        real, bits, points = np.transpose(found)
+        figures = spearmanr(real, bits)[0], spearmanr(real, points)[0], np.abs(points - real).mean()
+        rows.append([data.name, *map("{:.2f}".format, figures)])
+    return markdown(["", "Spearman of bits", "of points", "mean error in points"], rows)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    parsers = {run: commands.add_parser(run.__name__) for run in (truth, coverage, cost, zoo)}
+    parsers = {
+        run: commands.add_parser(run.__name__) for run in (truth, coverage, cost, zoo, gains)
+    }
     for run, command in parsers.items():
         command.set_defaults(run=run)
     parsers[coverage].add_argument("--rows", type=int, default=500)
     parsers[coverage].add_argument("--trials", type=int, default=60)
     for name in ("folder", "given", "new"):
         parsers[zoo].add_argument(name)
+    parsers[gains].add_argument("folders", nargs="+")
+    parsers[gains].add_argument("--pairs", type=int, default=15)
     options = parser.parse_args()
     print(options.run(options))
 

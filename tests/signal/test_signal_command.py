@@ -52,6 +52,11 @@ def test_the_text_opens_with_plain_words(run):
     assert printed.startswith(pl.signal(NEW, Y).verdict)
 
 
+def test_the_page_names_its_encoders(run, tmp_path):
+    run("zoo/new.npy --given old.npy --labels y.npy --html one.html")
+    assert "<bdi>new, given old</bdi>" in (tmp_path / "one.html").read_text("utf-8")
+
+
 def test_a_folder_makes_a_chain_and_a_report(run, tmp_path):
     pytest.importorskip("matplotlib")
     printed = run("zoo --given old.npy --labels y.npy --greedy --html chain.html")

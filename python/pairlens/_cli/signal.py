@@ -39,6 +39,7 @@ def signal(
 ) -> None:
     """Estimate what new features say about the labels beyond the given ones, in bits."""
     from .. import _signal
+    from .._views.words import listed
 
     sources = [*new, *(given or [])]
     data = inputs.load(
@@ -56,13 +57,14 @@ def signal(
         "threads": threads,
         "device": device,
     }
+    title = listed(list(added)) + (f", given {listed(list(known))}" if known else "")
     if len(added) == 1 and not greedy:
         (matrix,) = added.values()
         result = _signal.signal(matrix, data.labels, known, **settings)
-        output.emit(result, as_json, html, data.title)
+        output.emit(result, as_json, html, title)
         return
     with output.progress_bar("Adding encoders") as progress:
         chain = _signal.signal_chain(
             added, data.labels, known, greedy=greedy, progress=progress, **settings
         )
-    output.emit(chain, as_json, html, data.title)
+    output.emit(chain, as_json, html, title)

@@ -26,6 +26,7 @@ _LABELS_TO_OUTGROW = 100  # past this many, probes know more than the vote, and 
 # The variance of an accuracy, over that of one coin toss, for each share of the rows that the vote
 # does not explain or on which it differs from every probe.
 _STRAY_VARIANCE = 0.012
+_LEAST_DOUBT = 0.002  # or a hair of margin would decide between probes that predict alike
 _DISSENT = 1 / 3  # the vote errs like the mean of three guesses
 _UNSEEN = 1.2  # what agreement hides of an independent probe's hits; 1 would be the first order
 _CLASS_WORTH = 10  # past this many labels, a class's own say more of it than one trust for all
@@ -74,15 +75,15 @@ def estimate_accuracies(
 
     picks = random.choice(chances.size, n_draws, p=chances.ravel())
     t, f, k = np.unravel_index(picks, chances.shape)
-    of_vote, one_share = (1 - by_labels[t]) ** 2 / fullness, fullness / task.n_pool
+    of_vote = (1 - by_labels[t]) ** 2 / fullness
     # The labelled rows are one sample, and the pool is another.
-    of_samples = by_labels[t] ** 2 * (1 / max(held.test_rows, 1) + fullness * one_share)
+    of_samples = by_labels[t] ** 2 * (1 / max(held.test_rows, 1) + fullness**2 / task.n_pool)
     draws = (
         accuracies[t, f, k]
         + noise(held.tosses, of_vote * _STRAY_VARIANCE * worlds.unexplained[t, f])
         + noise(vote.dissent(predictions), of_vote * _DISSENT * TRUSTS[t] ** 2)
         + noise(held.one_row, of_samples)
-        + noise(held.twins, one_share**2)  # any two but twins may be a row apart
+        + noise(held.twins, _LEAST_DOUBT**2)
     )
     if task.n_classes <= MOST_CLASSES_TO_FIT:  # among more, the doubts about the shares cancel
         draws += (
