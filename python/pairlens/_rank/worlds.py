@@ -26,8 +26,9 @@ TRUSTS = np.append(0, expit(_LOG_ODDS))
 # finds the same classes.
 _BASE, _BY_SEPARATION, _BY_BETWEEN, _BY_AGREEMENT, _SPREAD = -6.2, 1.7, 0.8, 8.3, 0.8
 _BY_WIDTH = 1.0  # among few directions, any split shows those signs
-_ANY_TRUST = 0.2  # the chance that those signs mislead, as clusters that ignore the label do
-_NO_TRUST = 0.02, 0.5  # that the vote is useless: with labels to check it, and with none
+_ANY_TRUST = 0.15  # the chance that those signs mislead, as clusters that ignore the label do
+# The chance that the vote is useless: the least; what weak signs add; and with no label to check.
+_NO_TRUST, _WEAK_SIGNS, _UNCHECKED = 0.02, 0.5, 0.5
 _LABEL_NOISE = 0.075  # bounds what one wrong label can cost a good vote
 _LABEL_WORTH = 0.45  # of an independent check: the folds share rows, and the signs above saw them
 
@@ -36,7 +37,7 @@ _ODD_ROWS = 0.05  # the labelled rows that may look as foreign as any
 _MEMBERSHIP_WORTH = 0.8  # as _LABEL_WORTH, for how typical the labelled rows are
 
 _UNEVEN = 0.45  # the chance that the classes are not equally common
-_EVEN_ROWS = 200  # even shares are those of about this many rows a class
+_EVEN_ROWS, _ANY_ROWS = 200, 0.8  # a class, in the Dirichlet priors of even and of unrelated shares
 _DRAWN_AT_RANDOM = 0.9  # the chance that labelled classes of unequal size were not picked so
 # The squared error of a class's share of the vote, over its even share: least, and at no trust.
 _VOTE_ERRORS = 0.003, 0.3
@@ -101,7 +102,8 @@ def _trust_prior(vote: Vote, survey: Survey, agreement: float, task: Task) -> Fl
     )
     likely = softmax(-np.square((_LOG_ODDS - expected) / _SPREAD) / 2)
     uniform = TRUSTS[1:] * (1 - TRUSTS[1:])
-    useless = _NO_TRUST[0] + (_NO_TRUST[1] - _NO_TRUST[0]) * 0.5 ** len(task.held_out)
+    useless = _NO_TRUST + _WEAK_SIGNS * expit(-expected)
+    useless += max(_UNCHECKED - useless, 0) * 0.5 ** len(task.held_out)
     useful = (1 - _ANY_TRUST) * likely + _ANY_TRUST * uniform / uniform.sum()
     return np.append(useless, (1 - useless) * useful)
 
@@ -127,7 +129,7 @@ def _class_shares(voted: Floats, survey: Survey, task: Task) -> tuple[Floats, Fl
     Each kind is a Dirichlet distribution, updated as if it were normal with one variance.
     """
     n_classes, sizes, trust = task.n_classes, task.class_sizes, TRUSTS[:, None, None, None]
-    counts = np.array([np.full(n_classes, _EVEN_ROWS), sizes + 1, np.ones(n_classes)])
+    counts = np.array([np.full(n_classes, _EVEN_ROWS), sizes + 1, np.full(n_classes, _ANY_ROWS)])
     totals = counts.sum(axis=1, keepdims=True)
     logs, shares, variances = (
         np.log(_kind_prior(sizes)),
