@@ -107,10 +107,6 @@ def rank(
     require_classes_to_learn(labels)
     # By name, so that the order in which encoders are given changes nothing.
     matrices = dict(sorted(matrices.items()))
-    with blas_threads(1):
-        task = sample_task(list(matrices.values()), labels, max_rows, metric, seed, threads)
-    _check_task(task, method, matrices)
-
     done, total = itertools.count(1), 2 * len(matrices)
 
     def step(result: _T) -> _T:
@@ -129,6 +125,8 @@ def rank(
 
     random = np.random.default_rng(seed)
     with blas_threads(1):
+        task = sample_task(list(matrices.values()), labels, max_rows, metric, seed, threads)
+        _check_task(task, method, matrices)
         evidence = {
             name: step(count_evidence(matrix[task.rows], [task.codes], metric, threads, device)[0])
             for name, matrix in matrices.items()

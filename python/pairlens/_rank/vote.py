@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
-from .._base.types import Codes, Floats, Indices
+from .._base.types import Codes, Floats, Indices, Matrix
 from .opinions import Opinion
 from .task import Task
 
@@ -40,16 +40,13 @@ class Vote:
         self.freedom = float(freedoms @ self.encoder_weights)  # the directions behind the vote
         self.separation = float(np.vdot(self._weights, [each.separations for each in opinions]))
 
-        ballots = [(np.arange(task.n_labeled, len(task.rows)), slice(None))]
+        cast = [_ballots(self._guesses, log_weights, np.arange(task.n_labeled, len(task.rows)))]
         for fold in range(1, task.folds.max() + 1):
-            probe = min(fold, log_weights.shape[1] - 1)
-            ballots.append((np.flatnonzero(task.folds == fold), slice(probe, probe + 1)))
-        self.shares = csr_array((len(task.rows), task.n_classes))
-        for rows, probes in ballots:
-            weights = softmax(log_weights[:, probes])[..., None]
-            cast = np.broadcast_arrays(weights, rows, self._guesses[:, probes][..., rows])
-            values, *cells = (part.ravel() for part in cast)
-            self.shares += csr_array((values, tuple(cells)), self.shares.shape)
+            probe = [min(fold, log_weights.shape[1] - 1)]
+            rows = np.flatnonzero(task.folds == fold)
+            cast.append(_ballots(self._guesses[:, probe], log_weights[:, probe], rows))
+        weights, rows, codes = map(np.concatenate, zip(*cast, strict=True))
+        self.shares = csr_array((weights, (rows, codes)), (len(task.rows), task.n_classes))
         self.shares.data **= _SHARPNESS
         self.shares.data /= np.repeat(self.shares.sum(axis=1), np.diff(self.shares.indptr))
 
@@ -64,6 +61,13 @@ class Vote:
         accuracies = np.array([(truths == each[self._pool]).mean(axis=1) for each in predictions])
         accuracies -= (accuracies @ weights)[:, None]
         return accuracies * weights @ accuracies.T
+
+
+def _ballots(guesses: Codes, log_weights: Floats, rows: Indices) -> list[Matrix]:
+    """The weight, row and class of each guess at each of these rows, row by row."""
+    codes = guesses.reshape(log_weights.size, -1)[:, rows].T
+    parts = np.broadcast_arrays(softmax(log_weights).ravel(), rows[:, None], codes)
+    return [part.ravel() for part in parts]
 
 
 def _likeness(opinions: Sequence[Opinion], freedoms: Floats, task: Task) -> tuple[Floats, Floats]:

@@ -87,7 +87,7 @@ def weigh_worlds(predictions: Codes, vote: Vote, survey: Survey, task: Task) -> 
     scale = shares / (explained + rest)
     parts = (scale * trust, agreed), (scale * rest, predicted)
     accuracies = sum(np.einsum("tfkc,efc->tfke", weight, hits) for weight, hits in parts)
-    hits = sum(np.einsum("tfk,tfkc,efc->ec", chances, *part, optimize=True) for part in parts)
+    hits = sum(((chances[..., None] * w).sum(axis=(0, 2)) * each).sum(axis=1) for w, each in parts)
     recalls = hits / np.tensordot(chances, shares, 3)
     return Worlds(chances, shares, variances, np.asarray(accuracies), recalls, agreements)
 
