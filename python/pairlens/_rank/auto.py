@@ -28,7 +28,6 @@ _LABELS_TO_OUTGROW = 100  # past this many, probes know more than the vote, and 
 _STRAY_VARIANCE = 0.012
 _LEAST_DOUBT = 0.002  # or a hair of margin would decide between probes that predict alike
 _DISSENT = 1 / 3  # the vote errs like the mean of three guesses
-_UNSEEN = 1.2  # what agreement hides of an independent probe's hits; 1 would be the first order
 _CLASS_WORTH = 10  # past this many labels, a class's own say more of it than one trust for all
 _ALIKE_POWER = 8  # probes share their errors only if they nearly always agree
 _SELF_AGREEMENT = 0.08  # what a probe gains on a half-trusted vote by sharing its errors, × 4
@@ -104,7 +103,7 @@ def _shared_errors(worlds: Worlds, vote: Vote, held: HeldOut, task: Task) -> Flo
     own_say = (4 * held.tosses) ** _ALIKE_POWER @ vote.encoder_weights
     hidden = vote.independence * (worlds.agreements - 1 / task.n_classes)
     trust, unexplained = TRUSTS[:, None, None], worlds.unexplained[..., None]
-    return trust * (_UNSEEN * unexplained * hidden - _SELF_AGREEMENT * (1 - trust) * own_say)
+    return trust * (unexplained * hidden - _SELF_AGREEMENT * (1 - trust) * own_say)
 
 
 def _share_errors(shares: Floats, variances: Floats, random: np.random.Generator) -> Floats:
