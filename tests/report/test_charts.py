@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 from pairlens._profile.mixing import MOST_CLASSES, mixing_matrix
 from pairlens._views import words
+from pairlens._views.blocks import Chart
+from pairlens._views.figures import plot
 
 RNG = np.random.default_rng(0)
 Y = np.arange(300) % 3
@@ -71,3 +73,15 @@ def test_shares_are_never_rounded_to_none_or_all():
 def test_long_names_keep_both_ends():
     assert words.shortened("sentence-transformers--minilm-layer4") == "sentence-tra…nilm-layer4"
     assert words.shortened("猫" * 20) == "猫" * 6 + "…" + "猫" * 5
+
+
+def test_a_small_number_can_be_pasted_back():
+    assert float(words.number(4.5e-6)) == 4.5e-6 and words.number(-0.25) == "−0.25"
+
+
+def test_a_plot_keeps_two_charts_of_one_title():
+    from matplotlib import pyplot
+
+    figure = plot([Chart("Twice", "", lambda axes, y=y: axes.axhline(y)) for y in (1, 2)], "")
+    assert [axes.lines[0].get_ydata()[0] for axes in figure.axes] == [1, 2]
+    pyplot.close(figure)

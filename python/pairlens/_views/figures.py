@@ -24,25 +24,24 @@ def plot(view: Iterable[Block], kind: str) -> "Figure":
     """All the charts of a view on one pyplot figure, two abreast; a large one on its own row."""
     from matplotlib import pyplot
 
-    charts = {block.title: block for block in view if isinstance(block, Chart)}
+    charts = [block for block in view if isinstance(block, Chart)]
     if not charts:
         raise ValueError(f"this {kind} has nothing to plot")
-    small = [name for name, chart in charts.items() if chart.inches[0] < 5.5]
-    columns = 2 if len(small) > 1 else 1
-    rows = [small[start : start + columns] for start in range(0, len(small), columns)]
-    rows += [[name] for name in charts if name not in small]
-    heights = [0.3 + max(charts[name].inches[1] for name in row) for row in rows]
-    width = max(sum(charts[name].inches[0] for name in row) for row in rows)
+    small = [chart for chart in charts if chart.inches[0] < 5.5]
+    rows = [small[start : start + 2] for start in range(0, len(small), 2)]
+    rows += [[chart] for chart in charts if chart not in small]
+    heights = [0.3 + max(chart.inches[1] for chart in row) for row in rows]
+    width = max(sum(chart.inches[0] for chart in row) for row in rows)
     with pyplot.rc_context(STYLE):
         figure = pyplot.figure(figsize=(width, sum(heights)), layout="constrained")
         # A subfigure a row, so that long class names under one chart do not narrow the others.
         grid = figure.add_gridspec(len(rows), height_ratios=heights)
         for place, row in enumerate(rows):
             panel = figure.add_subfigure(grid[place])
-            for column, name in enumerate(row, 1):
-                axes = panel.add_subplot(1, len(row), column, label=name)
-                axes.set_title(name)
-                charts[name].draw(axes)
+            for column, chart in enumerate(row, 1):
+                axes = panel.add_subplot(1, len(row), column, label=chart.title)
+                axes.set_title(chart.title)
+                chart.draw(axes)
     return figure
 
 

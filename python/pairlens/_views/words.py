@@ -18,7 +18,8 @@ def number(value: float, digits: int = 3) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     is_whole = 10 ** (digits - 1) <= abs(value) < 1e7
-    return (f"{value:,.0f}" if is_whole else f"{value:.{digits}g}").replace("-", "−")
+    size = f"{abs(value):,.0f}" if is_whole else f"{abs(value):.{digits}g}"  # 1e-06 can be pasted
+    return f"−{size}" if value < 0 else size
 
 
 def fixed(value: float, digits: int = 2) -> str:
