@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import pairlens as pl
@@ -42,7 +43,7 @@ def test_the_text_names_the_findings_and_keeps_labels_as_text(run):
     text = run(X, y)
     assert "cleanly separated" in text and "not a cap on accuracy" in text
     assert " 7 cat dog " in text
-    assert "2 30, 31 conflicting labels" in text
+    assert "2 30, 31 conflicting labels: cat, dog" in text
     assert r"[bold]\x1b[31myak" in text and "\x1b" not in text
 
 
@@ -75,3 +76,36 @@ def test_html_is_written_beside_the_text(run, tmp_path):
 )
 def test_bad_radii_are_explained(run, radii, code, words):
     assert words in run(ROWS, CODES, "--radii", radii, code=code)
+
+
+def test_findings_carry_ids_labels_and_texts_everywhere(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = ROWS.copy(), np.array(["cat", "dog", "yak"])[CODES]
+    y[7], X[33], X[50] = "cat", X[30] + 1e-6, (-20, -20, 30)
+    table = pd.DataFrame(X, columns=["e0", "e1", "e2"]).assign(id=[f"r{k}" for k in range(120)])
+    table.to_csv("bert.csv", index=False)
+    known = table[["id"]].assign(label=y, text=[f"=<b>{k}" for k in range(120)])
+    known[::-1].to_csv("known.csv", index=False)
+
+    def run(*flags):
+        with pytest.raises(SystemExit) as stop:
+            main(["profile", "bert.csv", "--labels", "known.csv", *flags])
+        return stop.value.code or 0, " ".join("".join(capsys.readouterr()).split())
+
+    code, text = run("--html", "page.html", "--out", "out.csv")
+    assert code == 0 and "Encoder bert" in text and "7 (r7) cat dog 99% =<b>7" in text
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Encoder bert" in page and "=&lt;b&gt;50" in page and "=<b>" not in page
+    out = pd.read_csv("out.csv").merge(known, on="id", suffixes=("", "_in"), validate="1:1")
+    assert out.row.tolist() == [7, 50, 30, 33]
+    assert out.finding.tolist() == ["suspect", "outlier", "duplicate", "duplicate"]
+    assert (out.label == out.label_in).all() and (out.text == "'" + out.text_in).all()
+    assert out.suggested_label[0] == "dog"
+
+    stored = json.loads(run("--json")[1])
+    suspects = [stored["suspects"][key] for key in ("ids", "labels", "suggested_labels", "texts")]
+    assert suspects == [["r7"], ["cat"], ["dog"], ["=<b>7"]]
+    assert (stored["outliers"]["ids"], stored["duplicates"]["ids"]) == (["r50"], ["r30", "r33"])
+
+    code, text = run("--out", "known.csv")
+    assert code == 1 and "it is an input" in text and len(pd.read_csv("known.csv")) == 120

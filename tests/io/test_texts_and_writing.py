@@ -28,6 +28,12 @@ def test_texts_may_be_named_by_column_or_by_file(write):
         pl.read("a.csv", texts="wort")
 
 
+def test_an_array_takes_the_ids_and_texts_of_its_labels(write):
+    np.save("a.npy", np.eye(2))
+    data = pl.read("a.npy", write("b.csv", "id,label,text\nq,cat,up\np,dog,down\n"), texts=True)
+    assert (data.ids.tolist(), data.texts.tolist()) == (["q", "p"], ["up", "down"])
+
+
 READERS = {
     "csv": pd.read_csv,
     "tsv": lambda path: pd.read_csv(path, sep="\t"),

@@ -45,3 +45,18 @@ def test_a_few_agreeing_pairs_do_not_pin_the_alignment_at_one():
     counts = count_pairs([0, 0, 5, 5, 9], list("aabba"), [0], per_point=True)
     low, high = counts._intervals(0.95)[1][:, 0]
     assert counts.alignment[0] == high == 1 and low < 0.5
+
+
+def test_the_interval_of_80_rows_holds_the_score_of_many():
+    rng = np.random.default_rng(0)
+
+    def score(n):
+        y = rng.integers(10, size=n)
+        counts = count_pairs(
+            3.5 * np.eye(10, 32)[y] + rng.standard_normal((n, 32)), y, per_point=True
+        )
+        return headline(counts, nearest_pairs(counts), 0.95)
+
+    truth = score(4000).score
+    low, high = np.transpose([score(80).interval for _ in range(200)])
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.93 and np.median(low) > 0.25

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from pytest import approx
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
 import pairlens as pl
@@ -33,6 +34,8 @@ def test_given_radii_change_nothing_but_the_curves():
     X, y = blobs(90)
     plain, given = pl.profile(X, y).to_dict(), pl.profile(X, y, [1, 2]).to_dict()
     for name in (
+        "accuracy",
+        "outliers",
         "headline",
         "class_table",
         "lower_bounds",
@@ -126,12 +129,13 @@ def test_the_lower_bounds_never_exceed_the_best_lipschitz_classifier(data):
 @pytest.mark.parametrize("labeled", ["all", "some", "none"])
 @settings(max_examples=15)
 @given(labeled_sets(most_rows=40))
-def test_duplicates_are_the_groups_at_distance_zero(labeled, data):
+def test_duplicates_are_the_groups_within_their_radius(labeled, data):
     X, y = data
     y = np.where(np.arange(len(y)) % {"all": 99, "some": 3, "none": 1}[labeled] == 0, -1, y)
     y[0] = 0 if labeled == "all" else -1
     found = pl.profile(X, y, unlabeled=-1).duplicates
-    groups = sorted({tuple(np.flatnonzero(row == 0)) for row in cdist(X, X)})
+    joined = connected_components(cdist(X, X) <= found.radius)[1]
+    groups = sorted({tuple(np.flatnonzero(joined == group)) for group in joined})
     groups = [list(group) for group in groups if len(group) > 1]
     assert [found.group(g).tolist() for g in range(found.n_groups)] == groups
     assert found.conflicting.tolist() == [len(set(y[group]) - {-1}) > 1 for group in groups]
@@ -158,7 +162,7 @@ AWKWARD = {
     "a far outlier": (np.r_[blobs(apart=5)[0], [[1e30] * 6]], np.arange(301) % 3, "cleanly"),
     "half precision": ((blobs(apart=5)[0] * 2000).astype(np.float16), blobs()[1], "cleanly"),
     "the largest floats": (np.float32([3e38, -3e38] * 100), [0, 1] * 100, "cleanly"),
-    "distances that underflow": (1e-200 * blobs()[0], blobs()[1], "No sign"),
+    "distances that underflow": (1e-200 * blobs()[0], blobs()[1], "no sign that near rows"),
     "mixed label types": (blobs(apart=5)[0], [(1, 2), "a", 3] * 100, "cleanly"),
 }
 
@@ -169,6 +173,23 @@ def test_awkward_input_gets_a_fitting_verdict_and_loads_back(X, y, words):
     assert words in found.verdict and "nan" not in found.verdict
     assert json.loads(found.to_json())["total"][-1] == len(X) * (len(X) - 1) // 2
     assert pl.Profile.from_json(found.to_json()) == found
+
+
+def test_a_continuous_target_is_named_as_such():
+    X, _ = blobs(200)
+    found = pl.profile(X, X[:, 0].round(2))
+    assert "continuous target" in found.verdict and "qcut" in found.verdict
+    assert found.accuracy is None and found.suspects is None
+
+
+def test_paths_and_batches_give_the_profile_of_their_rows(tmp_path):
+    X, y = blobs(90)
+    for name, part in {"all": X, "a": X[:40], "b": X[40:]}.items():
+        np.save(tmp_path / name, part)
+    whole = pl.profile(X, y)
+    assert pl.profile(tmp_path / "all.npy", y) == whole
+    assert pl.profile([str(tmp_path / "a.npy"), tmp_path / "b.npy"], y) == whole
+    assert pl.profile([X[:7], X[7:]], [y[:7], y[7:]]) == whole
 
 
 def test_the_rows_are_never_changed():
@@ -194,6 +215,7 @@ def test_progress_only_rises_and_ends_at_the_total():
         ([0, 1], {"radii": [1, -1]}, r"radii\[1\] is negative"),
         ([0, 1], {"confidence": 95}, "confidence must"),
         ([0, 1e200], {}, "scale it down"),
+        ([0, 1], {"ids": ["a"]}, "ids has 1 values for 2 rows"),
         ([0, 1], {"seed": -1}, "seed must"),
     ],
 )

@@ -24,7 +24,7 @@ def test_the_closed_form_equals_refitting_without_each_row():
     rng = np.random.default_rng(0)
     codes = np.repeat([0, 1, 2], [2, 9, 14])
     X, rows = rng.standard_normal((25, 4)) + codes[:, None], np.arange(25)
-    found = linear_judge.linear_judge(X, rows, codes, "euclidean", rng)
+    found = linear_judge.LinearJudge(X, rows, codes, "euclidean", rng).distances()(rows)
 
     def fit(kept):
         means = np.array([X[kept & (codes == code)].mean(axis=0) for code in range(3)])
@@ -32,11 +32,14 @@ def test_the_closed_form_equals_refitting_without_each_row():
         return means, residuals.T @ residuals
 
     ridge = linear_judge._RIDGE / 25 * fit(rows >= 0)[1].trace() * np.eye(4)
-    for row, logs in enumerate(found(rows)):
+    squares = []
+    for row in rows:
         means, scatter = fit(rows != row)
         steps = X[row] - means
-        squares = (steps @ np.linalg.inv(scatter + ridge) * steps).sum(axis=1)
-        assert logs == approx((squares.min() - squares) * 25 / 2, abs=1e-3)
+        squares.append((steps @ np.linalg.inv(scatter + ridge) * steps).sum(axis=1))
+    left = np.bincount(codes) - np.eye(3)[codes]
+    typical = np.median((squares / (1 + 1 / left))[rows, codes])
+    assert found == approx(25 * (squares - typical / left), abs=2e-3)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -92,10 +95,43 @@ def test_sketching_the_leverage_of_many_rows_barely_moves_a_likelihood(monkeypat
     X = 0.3 * rng.standard_normal((3, 100))[codes] + rng.standard_normal((1800, 100))
 
     def likelihoods():
-        fitted = linear_judge.linear_judge(X, rows, codes, "euclidean", rng)
-        return fitted(rows)
+        squares = linear_judge.LinearJudge(X, rows, codes, "euclidean", rng).distances()(rows)
+        return (squares.min(axis=1, keepdims=True) - squares) / 2
 
     sketched = likelihoods()
     monkeypatch.setattr(discriminant, "_SKETCH_COLUMNS", 100)
     moved = np.abs(sketched - likelihoods())
     assert 0 < moved.mean() < 0.05 and moved.max() < 0.5
+
+
+def similar_pairs(n=1200, apart=4.0):
+    """Six classes: 0 is near 1, 2 near 3, and 4 near 5."""
+    rng, y = np.random.default_rng(0), np.arange(n) % 6
+    X = 8 * np.eye(24)[y // 2] + apart / 2**0.5 * np.eye(24)[3 + y]
+    return X + rng.standard_normal(X.shape), y, rng.random(n) < 0.25
+
+
+@pytest.mark.parametrize("affected", [(0, 1), (0, 1, 2, 3, 4, 5), (2,)], ids=str)
+def test_labels_swapped_between_similar_classes_are_found(affected):
+    X, y, is_hit = similar_pairs()
+    wrong = is_hit & np.isin(y, affected)
+    found = pl.profile(X, y ^ wrong)
+    rows, right = found.suspects.rows, wrong[found.suspects.rows]
+    assert right.mean() >= 0.85 and right.sum() >= 0.85 * wrong.sum()
+    assert (found.suspects.suggested == y[rows])[right].all()
+    assert found.suspects.scores.mean() == approx(right.mean(), abs=0.07)
+    assert set(found.swaps.classes[:, 0] // 2) == {code // 2 for code in affected}
+    for pair, shares in zip(found.swaps.classes, found.swaps.shares, strict=True):
+        assert shares == approx([wrong[y ^ wrong == code].mean() for code in pair], abs=0.07)
+
+
+@pytest.mark.parametrize("apart", [0.5, 1.5, 3])
+def test_classes_that_only_overlap_are_not_called_swapped(apart):
+    X, y, _ = similar_pairs(apart=apart)
+    found = pl.profile(X, y)
+    assert not len(found.swaps.classes) and len(found.suspects.rows) <= 5
+
+
+def test_an_empty_list_is_not_called_an_all_clear():
+    X, y, _ = similar_pairs(300, apart=1)
+    assert "no all-clear" in pl.profile(X, y).to_html()

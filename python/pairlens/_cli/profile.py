@@ -1,6 +1,5 @@
 """`pairlens profile`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from typer import BadParameter, Option
@@ -25,6 +24,7 @@ def profile(
     labels: options.Labels = None,
     id_column: options.IdColumn = None,
     unlabeled: options.Unlabeled = None,
+    texts: options.Texts = None,
     radii: Radii = None,
     metric: options.Metric = "euclidean",
     seed: options.Seed = 0,
@@ -32,27 +32,43 @@ def profile(
     device: options.Device = "cpu",
     as_json: options.Json = False,
     html: options.Html = None,
+    out: options.Out = None,
 ) -> None:
-    """Describe one encoder: how its classes separate, which labels look wrong, and more."""
+    """Describe one encoder: what a classifier reaches on it, and which rows to check."""
     from .. import _profile
     from .._counting import NEAR_PAIRS
+    from .._io.writing import write_table
 
     given = None if radii is None else parse_radii(radii)
     data = inputs.load(
-        embeddings, labels, id_column=id_column, unlabeled=unlabeled, metric=metric, html=html
+        embeddings,
+        labels,
+        id_column=id_column,
+        unlabeled=unlabeled,
+        metric=metric,
+        texts=texts or True,
+        html=html,
+        out=out,
     )
     with output.progress_bar("Counting pairs") as progress:
         result = _profile.profile(
             data.matrix,
             data.labels,
             given,
+            ids=data.ids,
+            texts=data.texts,
+            encoder=next(iter(data.encoders)),
             metric=metric,
             seed=seed,
             threads=threads,
             device=device,
             progress=forecasting(progress, _QUICK_WAY),
         )
-    output.emit(replace(result, ids=data.ids), as_json, html, data.title, radii and NEAR_PAIRS)
+    if out is not None:
+        write_table(out, result.rows_to_check())
+    output.emit(result, as_json, html, data.title, radii and NEAR_PAIRS)
+    if out is not None:
+        output.print_note(f"Wrote {out}")
 
 
 def parse_radii(text: str) -> list[float]:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from .formats import stem_of
 from .label_rows import place_labels
 from .labels import clean_labels
-from .matching import Encoder
+from .matching import Encoder, find_keys
 from .reading import Name, Reading
-from .source import Array, InputError, listing, warn
+from .source import Array, InputError, Source, listing, warn
 from .texts import read_texts
 
 
@@ -160,8 +160,18 @@ def read_dataset(
         values = place_labels(*grouping, first, matched, id_column)
         grouped = clean_labels(grouping[0].path, values, None)
     matrices = {name: encoder.matrix for name, encoder in named.items()}
-    dataset = Dataset(matrices, y, first.ids(), found, grouped)
+    dataset = Dataset(matrices, y, _ids(first, labeling, id_column), found, grouped)
     return dataset, {name: encoder.origin for name, encoder in named.items()}
+
+
+def _ids(
+    first: Encoder, labeling: tuple[Source, str] | None, id_column: str | None
+) -> Array | None:
+    """The embeddings' own, or else those of a table of labels that was matched by position."""
+    if first.keys or labeling is None or labeling[0].is_list or id_column is not None:
+        return first.ids()
+    ids = Encoder(labeling[0], first.matrix, find_keys(labeling[0], None, [labeling[1]])).ids()
+    return ids if ids is not None and len(ids) == len(first.matrix) else None
 
 
 def _short_names(encoders: list[Encoder]) -> list[str]:

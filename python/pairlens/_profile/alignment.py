@@ -1,5 +1,6 @@
 """Alignment among the nearest pairs: as one figure, and class by class."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -24,22 +25,22 @@ class NearestPairs(NamedTuple):
     edge_alignment: float  # of the pairs between those two radii
 
 
-def _nearest_count(same_label_pairs: NDArray[np.floating] | float, n: int) -> Floats:
+def _nearest_count(same_label_pairs: NDArray[np.floating] | float, least: int) -> Floats:
     """How many pairs are "nearest": a tenth as many as share a label.
 
     A fixed share of all pairs would cap the alignment once the classes are many. Small sets take
-    more, up to all that share a label, so as to have one pair for each row.
+    more, up to all that share a label, so as to have at `least` one pair for each row.
     """
-    return np.minimum(same_label_pairs, np.maximum(same_label_pairs / 10, n))
+    return np.minimum(same_label_pairs, np.maximum(same_label_pairs / 10, least))
 
 
 def _same_label_pairs(counts: PairCounts) -> float:
     return float(counts.class_sizes @ (counts.class_sizes - 1.0)) / 2
 
 
-def nearest_pairs(counts: PairCounts) -> NearestPairs:
+def nearest_pairs(counts: PairCounts, least: int | None = None) -> NearestPairs:
     """Needs increasing radii whose last covers every pair, and a class with two rows."""
-    wanted = _nearest_count(_same_label_pairs(counts), counts.n_labeled)
+    wanted = _nearest_count(_same_label_pairs(counts), least or counts.n_labeled)
     pairs, same = np.r_[0, counts.same + counts.different], np.r_[0, counts.same]
     above = min(int(pairs.searchsorted(wanted)), len(pairs) - 1)
     added = max(int(pairs[above] - pairs[above - 1]), 1)
@@ -57,13 +58,26 @@ def nearest_pairs(counts: PairCounts) -> NearestPairs:
 
 
 def headline(counts: PairCounts, near: NearestPairs, confidence: float) -> Headline:
+    """`near` holds at least one pair for each row.
+
+    In a small set those reach further out than a large set's nearest pairs would, and agree less.
+    So the interval is that of the nearest tenth, as in a large set, stretched to the score.
+    """
+    found = _score(counts, near, counts.n_labeled, confidence)
+    if _same_label_pairs(counts) / 10 >= counts.n_labeled:
+        return found
+    ends = found.score, *_score(counts, nearest_pairs(counts, 1), 1, confidence).interval
+    return replace(found, interval=(min(ends), max(ends)))
+
+
+def _score(counts: PairCounts, near: NearestPairs, least: int, confidence: float) -> Headline:
     n, same_label = counts.n_labeled, _same_label_pairs(counts)
     all_pairs, pairs = n * (n - 1) / 2, float(near.total.sum()) / 2
     alignment, chance = float(ratio(near.same.sum(), near.total.sum())), same_label / all_pairs
 
     # The jackknife. Without one row, the radius moves until it holds the wanted pairs again.
     same_label_left = same_label - (counts.class_sizes[counts.codes[counts.codes >= 0]] - 1)
-    wanted = _nearest_count(same_label_left, n - 1)
+    wanted = _nearest_count(same_label_left, max(least - 1, 1))
     regained = near.edge_alignment * (wanted - (pairs - near.total))
     alignment_left = ratio(near.same.sum() / 2 - near.same + regained, wanted)
     chance_left = same_label_left / (all_pairs - (n - 1))
@@ -83,14 +97,16 @@ def class_table(
     codes, n_classes = labels.codes[labels.codes >= 0].astype(np.int64), len(labels.classes)
     alignment = np.full(n_classes, np.nan)
     if near is not None:
-        alignment = ratio(np.bincount(codes, near.same), np.bincount(codes, near.total))
+        alignment = ratio(
+            *(np.bincount(codes, around, n_classes) for around in (near.same, near.total))
+        )
     partners, shares = np.full((n_classes, _PARTNERS), -1), np.zeros((n_classes, _PARTNERS))
     if neighbors is not None:
         own, other, share = _mixing(codes, labels.sizes, neighbors)
         place = np.arange(len(own)) - own.searchsorted(own)
         top = place < _PARTNERS
         partners[own[top], place[top]], shares[own[top], place[top]] = other[top], share[top]
-    chance = ratio(labels.sizes - 1, len(codes) - 1)
+    chance = ratio((labels.sizes - 1).clip(0), len(codes) - 1)
     return ClassTable(labels.classes, labels.sizes, alignment, chance, partners, shares)
 
 

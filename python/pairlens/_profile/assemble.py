@@ -1,7 +1,7 @@
 """The two passes over the pairs that make a profile."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,8 @@ from .._base.arguments import (
     check_threads,
 )
 from .._base.blas import blas_threads
-from .._base.labels import Labels, check_labels
-from .._base.matrix import as_matrix
-from .._base.types import Matrix, Progress
+from .._base.labels import Labels, check_labels, refuse_measurements, with_sizes
+from .._base.types import Floats, Indices, Matrix, Progress
 from .._counting import (
     Neighbors,
     PairCounts,
@@ -24,14 +23,25 @@ from .._counting import (
     default_radii,
     nearest_neighbors,
 )
+from .._counting.scale import as_source, joined_labels
 from .alignment import class_table, headline, nearest_pairs
 from .curves import loss_curves
-from .duplicates import find_duplicates
-from .parts import Duplicates
+from .duplicates import counts_among, find_duplicates, neighbors_among
+from .judging import judge_rows
+from .naming import as_column, named
 from .results import Profile
-from .suspects import find_suspects
 
 _NEIGHBORS = 10
+
+
+class _Pairs(NamedTuple):
+    """What the two passes found. The lists are of the labelled rows, and among them."""
+
+    counts: PairCounts
+    distinct: PairCounts  # of the rows that are their own `stand_ins`
+    stand_ins: Indices
+    neighbors: Neighbors
+    enemies: Neighbors
 
 
 def profile(
@@ -39,6 +49,9 @@ def profile(
     y: Any = None,
     radii: Any = None,
     *,
+    ids: Any = None,
+    texts: Any = None,
+    encoder: str | None = None,
     confidence: float = 0.95,
     unlabeled: Any = None,
     metric: str = "euclidean",
@@ -47,7 +60,7 @@ def profile(
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> Profile:
-    """Describe one representation: its curves, bounds, classes, suspect labels and duplicates.
+    """Describe one representation: what a classifier reaches on it, and which rows to check.
 
     Parameters
     ----------
@@ -56,10 +69,15 @@ def profile(
         measured on the labelled rows, or left out.
     radii : float or sequence, optional
         Where to report the curves. Nothing else in the profile depends on them.
+    ids, texts : sequence, optional
+        One for each row. They are shown and stored with the rows that the profile lists.
+    encoder : str, optional
+        The representation's name, for the report.
     confidence : float
-        Of every interval, and of the bounds for new rows. Both assume independent rows.
+        Of every interval, and of the bounds for new rows. Both assume that rows are
+        independent, once copies are set aside.
     seed : int
-        Only the suspicion depends on it, and only for many or very wide rows.
+        Draws the rows of the learning curve, and the sketches of many or very wide rows.
     progress : callable, optional
         Called with (work done, work in all), last with the two equal.
 
@@ -72,11 +90,13 @@ def profile(
     confidence, threads = check_confidence(confidence), check_threads(threads)
     seed = check_seed(seed)
     report = check_progress(progress)
-    matrix = as_matrix(X)
-    n, width = matrix.shape
+    source = as_source(X)
+    n, width = source.shape
     if n < 2:
         raise ValueError(f"a profile needs at least 2 rows, and X has {n}")
-    labels = check_labels(y, n, unlabeled)
+    labels = check_labels(joined_labels(y, source), n, unlabeled)
+    ids, texts = as_column(ids, n, "ids"), as_column(texts, n, "texts")
+    matrix = np.asarray(source)
     given = np.empty(0) if radii is None else check_radii(radii)
     grid = default_radii(matrix, metric=check_metric(metric), threads=threads)
 
@@ -99,10 +119,10 @@ def profile(
         device=device,
         progress=progress_after(0),
     )
-    counts = _at_columns(both, slice(len(grid)))
+    on_grid, asked = slice(len(grid)), slice(0 if radii is None else len(grid), None)
+    counts, shown = _at_columns(both, on_grid), _at_columns(both, asked)
     if counts.total[-1] < counts.n_pairs:
         raise ValueError("X has values so large that distances overflow float64; scale it down")
-    shown = counts if radii is None else _at_columns(both, slice(len(grid), None))
     neighbors = enemies = None
     if searched:
         neighbors, enemies = nearest_neighbors(
@@ -114,7 +134,10 @@ def profile(
             threads=threads,
             progress=progress_after(counting),
         )
-    congregation_interval, alignment_interval = shown._intervals(confidence)
+    of_all_rows = neighbors if searched == n else None
+    duplicates, stand_ins = find_duplicates(matrix, counts, of_all_rows, threads)
+    distinct = counts_among(np.flatnonzero(stand_ins == np.arange(n)), matrix, both, threads)
+    intervals = _intervals(shown, _at_columns(distinct, asked), confidence)
     result = Profile(
         n=n,
         width=width,
@@ -126,18 +149,21 @@ def profile(
         same=shown.same,
         different=shown.different,
         alignment=shown.alignment,
-        alignment_interval=alignment_interval,
+        alignment_interval=intervals[1],
         congregation=shown.congregation,
-        congregation_interval=congregation_interval,
-        duplicates=_duplicates(matrix, counts, neighbors if searched == n else None, threads),
+        congregation_interval=intervals[0],
+        duplicates=duplicates,
+        n_distinct=distinct.n,
+        encoder=None if encoder is None else str(encoder),
     )
     if neighbors and enemies:
+        pairs = _Pairs(counts, _at_columns(distinct, on_grid), stand_ins, neighbors, enemies)
         with blas_threads(threads):
-            result = _with_classes(result, matrix, labels, counts, neighbors, enemies, seed)
+            result = _with_classes(result, matrix, labels, pairs, seed, threads)
     elif len(labeled):
         result = replace(result, class_table=class_table(labels, None, None))
     report(work, work)
-    return result
+    return named(result, labels, ids, texts)
 
 
 def _at_columns(counts: PairCounts, columns: slice) -> PairCounts:
@@ -145,36 +171,36 @@ def _at_columns(counts: PairCounts, columns: slice) -> PairCounts:
     return replace(counts, **{name: getattr(counts, name)[..., columns] for name in names})
 
 
-def _duplicates(
-    matrix: Matrix, counts: PairCounts, of_all_rows: Neighbors | None, threads: int | None
-) -> Duplicates:
-    if of_all_rows is not None:
-        return find_duplicates(np.arange(len(matrix)), of_all_rows, counts.codes)
-    # Only a row that has another within the smallest radius can be a copy.
-    assert counts.point_total is not None
-    rows = np.flatnonzero(counts.point_total[:, 0])
-    nearest = nearest_neighbors(matrix[rows], k=1, metric=counts.metric, threads=threads)
-    return find_duplicates(rows, nearest, counts.codes)
+def _intervals(counts: PairCounts, distinct: PairCounts, confidence: float) -> Floats:
+    """Copies would narrow the intervals and move them, so they span the distinct rows' too."""
+    sets = [counts] if distinct.n == counts.n else [counts, distinct]
+    ends = np.array([each._intervals(confidence) for each in sets])
+    return np.stack([np.fmin.reduce(ends[:, :, 0]), np.fmax.reduce(ends[:, :, 1])], axis=1)
 
 
 def _with_classes(
-    result: Profile,
-    matrix: Matrix,
-    labels: Labels,
-    counts: PairCounts,
-    neighbors: Neighbors,
-    enemies: Neighbors,
-    seed: int,
+    result: Profile, matrix: Matrix, labels: Labels, pairs: _Pairs, seed: int, threads: int | None
 ) -> Profile:
-    """Add all that needs two classes."""
-    near = nearest_pairs(counts) if labels.sizes.max() > 1 else None
-    lower_bounds, shot_curves = loss_curves(counts, enemies, near is not None, result.confidence)
-    classes = class_table(labels, near, neighbors)
+    """Add all that needs two classes. Only the least loss on these rows counts every copy."""
+    counts, distinct, stand_ins, _, enemies = pairs
+    sizes, confidence, metric = distinct.class_sizes, result.confidence, result.metric
+    near = neighbors = None
+    if np.count_nonzero(sizes) > 1:
+        labeled = np.flatnonzero(labels.codes >= 0)
+        kept = np.flatnonzero(stand_ins[labeled] == labeled)
+        neighbors = neighbors_among(kept, matrix, labeled, pairs.neighbors, metric, threads)
+        near = nearest_pairs(distinct) if sizes.max() > 1 else None
+    lower_bounds, shot_curves = loss_curves(counts, distinct, enemies, near is not None, confidence)
+    classes = class_table(with_sizes(distinct.codes, labels.classes), near, neighbors)
+    classes = replace(classes, sizes=labels.sizes)
     result = replace(
         result, class_table=classes, lower_bounds=lower_bounds, shot_curves=shot_curves
     )
-    if near is None:
+    try:
+        refuse_measurements(labels, "The label")
+    except ValueError as cause:  # The curves and duplicates still stand.
+        return replace(result, obstacle=f"{cause}.")
+    if near is None or neighbors is None:
         return result
-    suspicion, suspects = find_suspects(matrix, labels, neighbors, counts.metric, seed)
-    summary = headline(counts, near, result.confidence)
-    return replace(result, headline=summary, suspicion=suspicion, suspects=suspects)
+    found = judge_rows(matrix, labels, stand_ins, neighbors, metric, confidence, seed)
+    return replace(result, headline=headline(distinct, near, confidence), **found._asdict())

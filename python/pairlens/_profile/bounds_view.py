@@ -10,19 +10,27 @@ from .._views.drawing import BLUE, INK, ORANGE, SKY, Axes, legend_below, share_a
 from .._views.words import fixed, number, percent
 from .parts import LowerBounds, ShotCurve
 
+_VISIBLE = 0.0005  # a bound below this prints as 0.000, and says nothing
+
 
 def lower_bounds(floor: LowerBounds, confidence: float) -> Iterator[Block]:
     reading = "No classifier of a given steepness has a mean ramp loss below the solid line."
     yield Chart("How low can the loss go?", reading, partial(_draw_lower_bounds, floor, confidence))
     curves = floor.best, floor.population, floor.published
+    said = np.flatnonzero(floor.best >= _VISIBLE)
+    vacuous = (
+        ""
+        if len(said) == len(floor.best)
+        else (f" From L = {number(floor.lipschitz[len(said)], 4)} on the bound is vacuous.")
+    )
     yield Table(
         "The least loss",
         "No classifier with Lipschitz constant L (for two classes and a linear score, the weight "
         "norm) has a lower mean ramp loss. It is not a cap on accuracy: a row can be classified "
-        "correctly and still have a loss.",
+        "correctly and still have a loss." + vacuous,
         ["L", "These rows", f"New rows ({percent(confidence)})", "Published bound"],
-        range(0, len(floor.lipschitz), 4),
-        lambda k: [number(floor.lipschitz[k], 4), *(fixed(curve[k], 3) for curve in curves)],
+        said[::4].tolist(),
+        lambda k: [number(floor.lipschitz[k], 4), *(_loss(curve[k]) for curve in curves)],
     )
 
 
@@ -37,12 +45,16 @@ def shots(curves: tuple[ShotCurve, ...]) -> Iterator[Block]:
         "Test rows left uncovered",
         "The chance that a test row has no training row of its class within the radius. For a "
         "classifier no steeper than L, it bounds the chance that the row's loss is over "
-        f"{first.epsilon:g} above the largest training loss. That says nothing once a training "
+        f"{first.epsilon:g} above the largest training loss. That is vacuous once a training "
         f"loss reaches {1 - first.epsilon:g}, and at these L the mean loss is at least {floors}.",
         ["Shots a class", *(f"Radius {c.radius:.4g}, L = {c.lipschitz:.3g}" for c in curves)],
         range(len(first.shots)),
         lambda k: [f"{first.shots[k]:,}", *(percent(c.probability[k], 1) for c in curves)],
     )
+
+
+def _loss(bound: float) -> str:
+    return fixed(bound, 3) if bound >= _VISIBLE else "vacuous"
 
 
 def _draw_lower_bounds(floor: LowerBounds, confidence: float, axes: Axes) -> None:

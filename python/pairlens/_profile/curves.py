@@ -17,11 +17,18 @@ _SHOTS = np.array([1, 2, 5, 10, 20, 50, 100, 200, 500, 1000])
 
 
 def loss_curves(
-    counts: PairCounts, enemies: Neighbors, with_shots: bool, confidence: float
+    counts: PairCounts,
+    distinct: PairCounts,
+    enemies: Neighbors,
+    with_shots: bool,
+    confidence: float,
 ) -> tuple[LowerBounds, tuple[ShotCurve, ...]]:
-    """Needs increasing radii. `enemies` are the labelled rows' nearest rows of another label."""
+    """Needs increasing radii. `enemies` are the labelled rows' nearest rows of another label.
+
+    What is said of new rows goes by the counts of the `distinct` rows.
+    """
     grid = _lipschitz_grid(counts, enemies)
-    columns = _shot_columns(counts) if with_shots else []
+    columns = _shot_columns(distinct) if with_shots else []
     of_shots = _EPSILON / as_euclidean(counts.radii[columns], counts.metric)
     # One call serves both sets of constants, since the knapsack's sorting is most of the work.
     lipschitz = np.r_[grid, of_shots]
@@ -30,10 +37,10 @@ def loss_curves(
     matched = greedy_matching(enemies, counts.metric)
     matching = np.array([forced_loss(matched, at).sum() for at in lipschitz]) / counts.n_labeled
     best = np.maximum.reduce([published, knapsack, matching])
-    population = population_floor(best, counts.n_labeled, confidence)
+    population = population_floor(best, distinct.n_labeled, confidence)
     curves = (published, knapsack, matching, best, population)
     shot_curves = tuple(
-        _shot_curve(counts, column, float(at), float(floor), confidence)
+        _shot_curve(distinct, column, float(at), float(floor), confidence)
         for column, at, floor in zip(columns, of_shots, best[len(grid) :], strict=True)
     )
     return LowerBounds(grid, *(curve[: len(grid)] for curve in curves)), shot_curves

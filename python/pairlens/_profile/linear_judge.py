@@ -4,35 +4,88 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._base.types import Floats, Integers, Matrix, Singles
-from .._stats.discriminant import LeaveOneOutDiscriminant, sketch
+from .._base.types import Floats, Indices, Integers, Matrix, Singles
+from .._stats.discriminant import LeaveOneOutDiscriminant, scatter_of, sketch
 
 # As much scatter in every direction as this many rows have in all. More trusts the covariance
 # less. Set by the flipped labels found on the zoos of docs/profile.md.
 _RIDGE = 2.0
+_STEADY_RIDGE = 12.0  # for labels of which many are wrong; set as the constants of swaps.py were
 _LEAST_RIDGE = 1e-5  # of the scatter: above its rounding in float32
 # The others bound the cost, or guard against wild values, and were not tuned.
 _MOST_COLUMNS = 1024  # wider rows are projected at random, since the cost is cubic in the width
 _BLOCK = 128  # rows converted at a time, to stay in the cache
-_SAMPLE_ROWS = 256  # that place the centre and the clipping
+_SAMPLE_ROWS = 256  # that place the centre and the clipping, and measure a mean's error
+_PROBE_ROWS = 32  # that measure it in a refit
 _USUAL_SHARE, _FARTHEST = 0.95, 4  # values are clipped at 4 times the reach of 95% of the rows
 
 
-def linear_judge(
-    matrix: Matrix, rows: Integers, codes: Integers, metric: str, rng: np.random.Generator
-) -> Callable[[Integers], Floats]:
-    """From places in `rows` to log-likelihoods, one column a class; each row's best is 0."""
-    fitted = LeaveOneOutDiscriminant(_standardized(matrix, rows, metric, rng), codes)
-    # The last term is for classes that are single points.
-    distances = fitted.distances(
-        max(_RIDGE / len(rows), _LEAST_RIDGE) * fitted.scatter + 1e-12, rng
-    )
+class LinearJudge:
+    """A regularised linear discriminant on `rows`, whose `codes` have two or more rows a class.
 
-    def log_likelihoods(places: Integers) -> Floats:
-        squares = distances(places)
-        return (squares.min(axis=1, keepdims=True) - squares) * (len(rows) / 2)
+    A mean of m rows is off by a typical row's squared distance over m. In many dimensions that
+    makes small classes look far, and a row's own class too, once the row is left out. So the
+    expected excess is taken off each squared distance.
+    """
 
-    return log_likelihoods
+    def __init__(
+        self, matrix: Matrix, rows: Indices, codes: Integers, metric: str, rng: np.random.Generator
+    ) -> None:
+        self.codes, self.sizes, self._rng = codes, np.bincount(codes), rng
+        columns = _standardized(matrix, rows, metric, rng)
+        if 2 * len(rows) < columns.shape[1]:  # the same rows, turned into as few columns
+            columns = np.transpose(np.linalg.qr(columns.T, mode="r"))
+        self._fitted = LeaveOneOutDiscriminant(columns, codes)
+
+    def distances(self, *, steady: bool = False) -> Callable[[Indices], Floats]:
+        """From places in `rows` to squared distances from each class, fitted without that row.
+
+        They are in units of the spread within classes: minus a half of one is a log-likelihood.
+        """
+        n, sizes = len(self.codes), self.sizes
+        ridge = _ridge(_STEADY_RIDGE if steady else _RIDGE, self._fitted.scatter, n)
+        raw = self._fitted.distances(ridge, self._rng)
+        sample = np.arange(0, n, 1 + n // _SAMPLE_ROWS)
+        codes = self.codes[sample]
+        typical = np.median(raw(sample)[np.arange(len(sample)), codes] * (1 - 1 / sizes[codes]))
+
+        def of(places: Indices) -> Floats:
+            squares, codes = raw(places), self.codes[places]
+            squares -= typical / sizes
+            squares[np.arange(len(places)), codes] -= typical / (sizes * (sizes - 1))[codes]
+            squares *= n
+            return squares
+
+        return of
+
+    def refitted(self, train: Indices, test: Indices) -> Floats:
+        """The log-likelihoods of `test`, fitted to `train` alone, which is sorted by class."""
+        residuals, unseen = self._fitted.columns(train), self._fitted.columns(test)
+        sizes = np.bincount(self.codes[train])
+        sums = np.add.reduceat(residuals, sizes.cumsum() - sizes)
+        means = sums / sizes[:, None].astype(np.float32)
+        residuals -= means[self.codes[train]]
+        n, width = residuals.shape
+        some = slice(None, None, 1 + len(test) // _PROBE_ROWS)
+        probed = self.codes[test[some]]
+        sides = np.vstack([means, unseen[some] - means[probed]])
+        scatter = scatter_of(residuals if width <= n else residuals.T)
+        # With one row a class there is no scatter, and any ridge gives the nearest mean.
+        ridge = _ridge(_RIDGE, scatter.trace() or self._fitted.scatter * n / len(self.codes), n)
+        scatter[np.diag_indices_from(scatter)] += ridge
+        if width <= n:
+            solved = np.linalg.solve(scatter, sides.T).T
+        else:  # Woodbury's identity
+            weights = np.linalg.solve(scatter, residuals @ sides.T).T
+            solved = (sides - weights.astype(np.float32) @ residuals).astype(np.float64) / ridge
+        squares = np.einsum("ij,ij->i", sides, solved)
+        typical = np.median(squares[len(means) :] / (1 + 1 / sizes[probed]))
+        offsets = (typical / sizes - squares[: len(means)]) / 2
+        return (unseen @ solved[: len(means)].T.astype(np.float32) + offsets) * n
+
+
+def _ridge(rows: float, scatter: float, n: int) -> float:
+    return max(rows / n, _LEAST_RIDGE) * scatter + 1e-12  # the last, for classes that are points
 
 
 def _standardized(matrix: Matrix, rows: Integers, metric: str, rng: np.random.Generator) -> Singles:

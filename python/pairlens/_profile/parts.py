@@ -8,10 +8,38 @@ from numpy.typing import NDArray
 
 from .._base.types import Floats, Integers, Mask
 
+# Each listed row's id, text or label. None if there are none, or if pairlens 0.1 stored the result.
+PerRow = NDArray[Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class LearningCurve:
+    """The classifier's accuracy against the labels it is given; each array is (K,)."""
+
+    labels_per_class: Floats  # increasing; the mean over classes, which keep their proportions
+    accuracy: Floats
+    low: Floats
+    high: Floats
+    is_forecast: Mask  # beyond the labels that there are
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """What a linear classifier gets right, of rows that it was not trained on."""
+
+    value: float
+    interval: tuple[float, float]
+    baseline: float  # of always answering the largest class
+    balanced: float  # the mean of `per_class`
+    balanced_interval: tuple[float, float]
+    per_class: Floats  # (C,) in the order of `ClassTable.labels`; NaN for a class of one row
+    n_rows: int  # that were judged: copies count once, and classes of one row are left out
+    curve: LearningCurve
+
 
 @dataclass(frozen=True, eq=False)
 class Headline:
-    """How far near pairs agree beyond chance. It does not change with the scale of the rows."""
+    """How far near pairs agree beyond chance: a measure of raw distances, and no accuracy."""
 
     score: float  # (alignment - chance) / (1 - chance): 0 for random labels, 1 for perfect
     interval: tuple[float, float]  # of `score`
@@ -71,15 +99,42 @@ class Suspects:
     scores: Floats  # above 1/2
     given: Integers  # indices into `ClassTable.labels`
     suggested: Integers  # likewise
+    labels: PerRow = None  # `given`, as the labels themselves
+    suggested_labels: PerRow = None
+    ids: PerRow = None
+    texts: PerRow = None
+
+
+@dataclass(frozen=True, eq=False)
+class Swaps:
+    """Pairs of classes whose labels were often given to each other's rows, most often first."""
+
+    classes: Integers  # (P, 2) indices into `ClassTable.labels`
+    shares: Floats  # (P, 2) of the rows with each of the two labels, the share that are the other
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """Labelled rows that belong to no class, strangest first; each array is (O,)."""
+
+    rows: Integers
+    scores: Floats  # how far out, in robust standard deviations
+    labels: PerRow = None
+    ids: PerRow = None
+    texts: PerRow = None
 
 
 @dataclass(frozen=True, eq=False)
 class Duplicates:
-    """Rows at distance 0 from another, sorted by group and then by row."""
+    """Copies and near-copies, sorted by group and then by row."""
 
     rows: Integers  # (D,)
     groups: Integers  # (D,) from 0 to G - 1, in the order of each group's first row
     conflicting: Mask  # (G,) whether the group holds two different labels
+    radius: float = 0.0  # within which rows are near-copies; at 0, only equal rows are listed
+    labels: PerRow = None
+    ids: PerRow = None
+    texts: PerRow = None
 
     @property
     def n_groups(self) -> int:

@@ -4,15 +4,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .._base.types import Floats, Integers
 from .._counting import RadiusCurves, labeled_pairs
 from .._views.blocks import Block, Heading, Note, Verdict
 from .._views.result import Result
-from .._views.words import counted, labeled_in_classes
-from . import bounds_view, view
-from .parts import ClassTable, Duplicates, Headline, LowerBounds, ShotCurve, Suspects
+from .._views.words import counted, labeled_in_classes, shortened
+from . import accuracy_view, bounds_view, rows_view, view
+from .parts import (
+    Accuracy,
+    ClassTable,
+    Duplicates,
+    Headline,
+    LowerBounds,
+    Outliers,
+    ShotCurve,
+    Suspects,
+    Swaps,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +32,8 @@ class Profile(Result):
 
     Attributes
     ----------
+    accuracy : Accuracy or None
+        A linear classifier's, with its learning curve. None unless two classes have two rows each.
     n, width, n_labeled, metric, confidence
         The rows, columns and labelled rows of the input, and the settings.
     radii, total, same, different, alignment, congregation : ndarray, shape (R,)
@@ -31,7 +44,7 @@ class Profile(Result):
     class_table : ClassTable or None
         None without labels.
     headline : Headline or None
-        None unless there are two classes, and one of them has two rows.
+        A measure of raw distances. None unless there are two classes, and one has two rows.
     lower_bounds : LowerBounds or None
         None unless there are two classes.
     shot_curves : tuple of ShotCurve
@@ -42,7 +55,17 @@ class Profile(Result):
     suspects : Suspects or None
         The rows whose suspicion is above 1/2.
     ids : ndarray, shape (n,), or None
-        The id of each row, where the command line read them from a file.
+        The id of each row, if they were given. The lists of rows have `ids` and `texts` too.
+    swaps : Swaps or None
+        The pairs of classes whose labels are often swapped. None if `accuracy` is.
+    outliers : Outliers or None
+        The labelled rows that belong to no class. None if `accuracy` is.
+    n_distinct : int or None
+        The rows that are left when copies count once, as they do in all but the curves.
+    encoder : str or None
+        The representation's name, if it was given.
+    obstacle : str or None
+        Why the labels cannot be taken for classes, if they cannot.
     """
 
     n: int
@@ -66,14 +89,24 @@ class Profile(Result):
     suspicion: Floats | None = None
     suspects: Suspects | None = None
     ids: NDArray[Any] | None = None
+    accuracy: Accuracy | None = None
+    swaps: Swaps | None = None
+    outliers: Outliers | None = None
+    n_distinct: int | None = None
+    encoder: str | None = None
+    obstacle: str | None = None
 
     @property
     def verdict(self) -> str:
-        """The headline in plain words, or why there is none."""
+        """The accuracy and the alignment score in plain words, or why there are none."""
         if self.class_table is None:
             return "There are no labels, so only congregation and duplicates were measured."
         if len(self.class_table.labels) == 1:
             return "Every labelled row has the same label, so there are no classes to tell apart."
+        if self.obstacle:
+            return self.obstacle
+        if self.headline is None and self.class_table.sizes.max() > 1:
+            return "Copies apart, there are too few labelled rows to judge."
         if self.headline is None:
             return (
                 "No two rows share a label, so alignment says nothing. Are these ids, not labels?"
@@ -81,22 +114,33 @@ class Profile(Result):
         headline = self.headline
         # Adding 0 turns -0.0 into 0.0.
         score, low, high = (round(value, 2) + 0 for value in (headline.score, *headline.interval))
-        return (
-            f"{_judgement(headline)}: {100 * headline.alignment:.3g}% of the nearest pairs share "
-            f"a label, against {100 * headline.chance:.3g}% by chance. The alignment score is "
-            f"{score:.2f} ({low:.2f} to {high:.2f}), where 0 is random and 1 is perfect."
+        raw = (
+            f"By raw distances, {_judgement(headline)}: the alignment score is {score:.2f} "
+            f"({low:.2f} to {high:.2f}), where 0 is random and 1 is perfect."
         )
+        return f"{accuracy_view.in_words(self.accuracy)} {raw}" if self.accuracy else raw
+
+    def rows_to_check(self) -> dict[str, list[Any]]:
+        """The suspects, outliers and duplicates as columns, with one line for each row.
+
+        It is what ``--out`` writes, and `pandas.DataFrame` takes it.
+        """
+        lists = self.suspects, self.outliers, self.duplicates
+        return rows_view.as_columns(*lists, self.class_table, self.ids)
 
     def _view(self) -> Iterator[Block]:
-        classes, headline = self.class_table, self.headline
+        classes, headline, accuracy = self.class_table, self.headline, self.accuracy
         facts = [f"{counted(self.n, 'row')} of width {self.width:,}", f"{self.metric} distance"]
+        if self.encoder is not None:
+            facts.insert(0, f"Encoder {shortened(self.encoder, 80)}")
         if classes:
             facts.append(labeled_in_classes(self.n_labeled, len(classes.labels)))
         yield Verdict("Profile", self.verdict, facts)
-        if classes is None:
-            yield Note("Give --labels, or y in Python, to see how well the classes separate.")
+        yield from self._notes()
         if headline and self.suspects:
-            yield view.key_figures(headline, self.suspects, self.duplicates, self.confidence)
+            yield view.key_figures(
+                accuracy, headline, self.suspects, self.outliers, self.duplicates
+            )
         curves = RadiusCurves(
             self.radii,
             self.metric,
@@ -108,8 +152,21 @@ class Profile(Result):
             labeled_pairs(classes.sizes) if classes else (0, 0),
             headline.radius if headline else None,
         )
-        charts = list(curves.charts())
+        charts = [*([accuracy_view.curve_chart(accuracy)] if accuracy else []), *curves.charts()]
         yield from charts[:2]
+        if classes and headline:
+            yield Heading("Classes")
+            if accuracy:
+                yield accuracy_view.curve_table(accuracy, self.confidence)
+            yield from view.class_blocks(classes, accuracy, headline.radius)
+        yield Heading("Rows to check")
+        if classes and self.swaps and len(self.swaps.classes):
+            yield rows_view.swaps_table(self.swaps, classes)
+        if classes and self.suspects:
+            yield rows_view.suspects_table(self.suspects, classes, accuracy, self.ids)
+        if self.outliers:
+            yield rows_view.outliers_table(self.outliers, self.ids)
+        yield rows_view.duplicates_table(self.duplicates, classes is not None, self.ids)
         yield Heading("Pairs and bounds")
         yield from charts[2:]
         yield curves.table()
@@ -117,13 +174,27 @@ class Profile(Result):
             yield from bounds_view.lower_bounds(self.lower_bounds, self.confidence)
         if self.shot_curves:
             yield from bounds_view.shots(self.shot_curves)
-        if classes and headline:
-            yield Heading("Classes")
-            yield from view.class_blocks(classes, headline.radius)
-        yield Heading("Rows to check")
-        if classes and self.suspects:
-            yield view.suspects_table(self.suspects, classes, self.ids)
-        yield view.duplicates_table(self.duplicates, classes is not None, self.ids)
+
+    def _notes(self) -> Iterator[Note]:
+        if self.class_table is None:
+            yield Note("Give --labels, or y in Python, to see how well the classes separate.")
+        if self.n_distinct and (extra := self.n - self.n_distinct):
+            yield Note(
+                f"Copies count once, so that none vouches for another. "
+                f"That sets aside {counted(extra, 'row')}."
+            )
+        elif self.accuracy and self.duplicates.n_groups:
+            yield Note(
+                "Equal rows look like discrete values, or like whole classes, so each one counts. "
+                "If they are copies, the accuracy is too high: keep one of each."
+            )
+        if self.accuracy and (alone := np.isnan(self.accuracy.per_class).sum()):
+            yield Note(f"The accuracy leaves out {counted(alone, 'class')} with one distinct row.")
+        if self.accuracy and self.swaps and len(self.swaps.classes):
+            yield Note(
+                f"Labels look swapped in {counted(len(self.swaps.classes), 'pair')} of classes. "
+                "Accuracy is against the labels as given, and would rise if they were put right."
+            )
 
     def __repr__(self) -> str:
         return f"<Profile of {self.n:,} rows of width {self.width:,}. {self.verdict}>"
@@ -132,13 +203,13 @@ class Profile(Result):
 def _judgement(headline: Headline) -> str:
     low, high = headline.interval
     if high - low > 0.5:
-        return "There are too few labelled rows to judge"
+        return "there are too few rows a class to judge"
     if low <= 0:
-        return "No sign that near rows share labels"
+        return "there is no sign that near rows share labels"
     if headline.score < 0.25:
-        return "The classes are mostly mixed"
+        return "the classes are mostly mixed"
     if headline.score < 0.6:
-        return "The classes are partly separated"
+        return "the classes are partly separated"
     if headline.score < 0.9:
-        return "The classes are well separated"
-    return "The classes are cleanly separated"
+        return "the classes are well separated"
+    return "the classes are cleanly separated"

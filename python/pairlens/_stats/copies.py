@@ -124,7 +124,9 @@ def _radius_in_gap(matrix: Matrix, neighbors: Neighbors, metric: str, passes: Pa
     once = distances[apart][np.unique(pairs, return_index=True)[1]]
     for low, high in _gaps(np.append(np.sort(once), typical) ** (1 / power)):
         # A full list hides what lies beyond it, so count around some of the rows that have one.
-        ends = np.array([low, low * _LEAST_GAP]) ** power
+        # The copies that it hides lie a little past `low`, so a wide gap is tried further in.
+        start = low * _LEAST_GAP if high > low * _LEAST_GAP**3 else low
+        ends = np.array([start, start * _LEAST_GAP]) ** power
         full = np.flatnonzero(distances[:, -1] < ends[1])
         probes = matrix[full[:: 1 + len(full) // _PROBES]]
         counts = count_pairs(

@@ -17,6 +17,7 @@ _ROWS_A_COLUMN_TO_SKETCH = 16
 _SKETCH_COLUMNS = 64
 # A row that alone spans a direction has leverage 1, and would otherwise divide by 0.
 _LEAST_SLACK = 1e-6
+_SCATTER_ROWS = 2**13  # a product at a time, so that Ctrl-C is heard
 
 
 class LeaveOneOutDiscriminant:
@@ -28,9 +29,13 @@ class LeaveOneOutDiscriminant:
         for code, rows in enumerate(rows_by_class(codes)):
             self._means[code] = columns[rows].mean(axis=0, dtype=np.float64)
             columns[rows] -= self._means[code].astype(np.float32)
-        spread, self._axes = np.linalg.eigh((columns.T @ columns).astype(np.float64))
+        spread, self._axes = np.linalg.eigh(scatter_of(columns))
         self._residuals, self._spread = columns, spread.clip(0)
         self.scatter = float(self._spread.sum())  # the trace of the scatter within classes
+
+    def columns(self, rows: Indices) -> Singles:
+        """Some of the rows that it was given."""
+        return self._residuals[rows] + self._means.astype(np.float32)[self._codes[rows]]
 
     def distances(
         self, ridge: float, rng: np.random.Generator | None = None
@@ -63,6 +68,13 @@ class LeaveOneOutDiscriminant:
             return squares
 
         return of
+
+
+def scatter_of(residuals: Singles) -> Floats:
+    scatter = np.zeros((residuals.shape[1],) * 2)
+    for block in np.split(residuals, range(_SCATTER_ROWS, len(residuals), _SCATTER_ROWS)):
+        scatter += block.T @ block
+    return scatter
 
 
 def sketch(width: int, columns: int, rng: np.random.Generator) -> Singles:
