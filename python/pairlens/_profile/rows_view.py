@@ -124,7 +124,7 @@ def as_columns(
             "suspect",
             label=given,
             suggested_label=suggested,
-            chance_wrong=suspects.scores,
+            chance_wrong=np.minimum(suspects.scores, 0.99),  # as shown: the model is never certain
         )
     if outliers:
         add(outliers, "outlier", outlier_score=outliers.scores)
