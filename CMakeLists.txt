@@ -34,6 +34,7 @@ endif()
 add_library(pairlens_core STATIC
   cpp/core/bins.cpp
   cpp/core/count.cpp
+  cpp/core/first_stage.cpp
   cpp/core/frame.cpp
   cpp/core/ladder.cpp
   cpp/core/nearest.cpp

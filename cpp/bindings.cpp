@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/count.hpp"
+#include "core/first_stage.hpp"
 #include "core/nearest.hpp"
 #include "core/ranks.hpp"
 #include "core/sieve.hpp"
@@ -154,7 +155,9 @@ PYBIND11_MODULE(_core, module) {
       .value("automatic", Plan::automatic)
       .value("direct", Plan::direct)
       .value("filtered", Plan::filtered)
-      .value("pruned", Plan::pruned);
+      .value("pruned", Plan::pruned)
+      .value("truncated", Plan::truncated)
+      .value("floats", Plan::floats);
   py::enum_<Rounding>(module, "Rounding")
       .value("automatic", Rounding::none)
       .value("int16", Rounding::int16)
@@ -164,6 +167,7 @@ PYBIND11_MODULE(_core, module) {
       .def_readonly("estimated", &CountReport::estimated)
       .def_readonly("exact", &CountReport::exact);
   module.attr("MOST_RADII") = kMostRadii;
+  module.attr("FEWEST_RADII_FOR_FLOATS") = kFewestRadiiForFloats;
   module.def("count", count);
   module.def("nearest", nearest);
   module.def("within", within);

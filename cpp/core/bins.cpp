@@ -53,7 +53,7 @@ Limits<float> scaled(const Limits<double>& limits, int exponent) {
 
 BinTable::BinTable(const Packed& packed, const Limits<double>& limits)
     : scaled_limits(scaled(limits, packed.exponent)), table() {
-  if (packed.rounding == Rounding::none) return;
+  if (packed.rounding == Rounding::none || packed.is_truncated()) return;
   const Fit a = usual_fit(packed.first());
   const Fit b = packed.points.within ? a : usual_fit(packed.second());
   first_exceptions = exceptions_to(a, packed.first());

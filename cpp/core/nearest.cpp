@@ -148,7 +148,7 @@ void find_nearest(const Input& input, const NearestRequest& request) {
     const Points points(input, team);
     if (!points.first.rows || !points.second.rows) return;
     const Packed packed(input, points, shuffled(points.first.rows),
-                        shuffled(points.within ? 0 : points.second.rows), Rounding::int16, team);
+                        shuffled(points.within ? 0 : points.second.rows), {Rounding::int16}, team);
     const auto search = std::make_unique<Search>(packed, request);
     const Blocks blocks(packed, team.threads());
     team.share(blocks.count(), [&](Tasks& tasks) {

@@ -51,16 +51,18 @@ Order natural_order(int64_t rows) {
 }
 
 Packed::Packed(const Input& input, const Points& points, Order first_order, Order second_order,
-               Rounding asked, Team& team)
-    : points(points), rounding(asked), block_columns(kStripColumns) {
-  const int64_t width = points.first.width;
+               FirstStage stage, Team& team)
+    : points(points),
+      rounding(stage.rounding),
+      width(std::min(stage.columns, points.first.width)),
+      block_columns(kStripColumns) {
   lay_out(sets_[0], std::move(first_order), input.first_codes);
   if (!points.within) lay_out(sets_[1], std::move(second_order), input.second_codes);
-  if (asked != Rounding::none) {
+  if (stage.rounding != Rounding::none) {
     const Frame frame = choose_frame(points);
     const auto pack_both = [&](bool grid) {
       on_grid = grid;
-      rounding = grid ? Rounding::int16 : asked;
+      rounding = grid ? Rounding::int16 : stage.rounding;
       exponent = grid ? *frame.grid_exponent : frame.exponent;
       return pack(frame, points.first, sets_[0], team) &&
              (points.within || pack(frame, points.second, sets_[1], team));
@@ -77,7 +79,7 @@ Packed::Packed(const Input& input, const Points& points, Order first_order, Orde
 
 // False if a row turns out not to lie on the grid.
 bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team& team) const {
-  const int64_t width = matrix.width, padded_width = round_up(width, kPanel);
+  const int64_t padded_width = round_up(width, kPanel);
   const double scale = std::ldexp(1.0, exponent);
   const double* center = frame.center.data();
   const bool floats = rounding == Rounding::float32;

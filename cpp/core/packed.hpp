@@ -25,6 +25,12 @@ enum class Rounding {
   float32,  // twice the memory, for a band some 40 times narrower
 };
 
+struct FirstStage {
+  Rounding rounding;
+  // With only the leading columns, it can show that a pair is far, and nothing else.
+  int64_t columns = INT64_MAX;
+};
+
 struct Range {
   int64_t begin, end;
   int64_t size() const { return end - begin; }
@@ -101,7 +107,7 @@ class Packed {
  public:
   // Within one set, `second_order` is ignored.
   Packed(const Input& input, const Points& points, Order first_order, Order second_order,
-         Rounding rounding, Team& team);
+         FirstStage stage, Team& team);
 
   const PackedSet& first() const { return sets_[0]; }
   const PackedSet& second() const { return sets_[points.within ? 0 : 1]; }
@@ -131,17 +137,19 @@ class Packed {
         const int n_rows = int(std::min<int64_t>(kPanel, rows.end - row)),
                   n_columns = int(end - from);
         const StripInput input = {first().at(row), second().at(from),
-                                  int(round_up(n_columns, kColumnStep)), points.first.width,
+                                  int(round_up(n_columns, kColumnStep)), width,
                                   rounding == Rounding::float32};
         visit(Strip{row, from, n_rows, n_columns, points.within, input});
       }
     }
   }
 
+  bool is_truncated() const { return width < points.first.width; }
   int64_t pairs_between(Range rows, Range columns) const;
 
   const Points& points;
   Rounding rounding;
+  const int64_t width;  // the leading columns that are packed
   bool on_grid = false;
   int exponent = 0;
   Slack slack = {0, 0};

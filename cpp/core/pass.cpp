@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/first_stage.hpp"
+
 namespace pairlens {
 namespace {
 
@@ -41,9 +43,16 @@ Pass::Pass(const Input& input, const Points& points, const Limits<double>& limit
   const bool may_prune = plan_ == Plan::automatic || plan_ == Plan::pruned;
   const Axes axes = may_prune ? choose_axes(points) : Axes();
   may_settle_ = int64_t(axes.size()) == points.first.width && wants.totals_alone;
+  FirstStage stage = {plan_ == Plan::direct ? Rounding::none : Rounding::int16};
+  if (plan_ == Plan::truncated) stage.columns = (points.first.width + 1) / 2;
+  if (plan_ == Plan::floats) stage.rounding = Rounding::float32;
   if (plan_ == Plan::automatic) {
+    stage = choose_first_stage(input, points, limits);
     const bool prune = worth_pruning(points, axes, limits, may_settle_ && !wants.labeled);
-    plan_ = prune ? Plan::pruned : Plan::filtered;
+    plan_ = prune                                 ? Plan::pruned
+            : stage.rounding == Rounding::float32 ? Plan::floats
+            : stage.columns < points.first.width  ? Plan::truncated
+                                                  : Plan::filtered;
   }
   const auto arrange = [&](int set, const Matrix& matrix, const int32_t* codes) {
     if (set == 1 && points.within) return Order();
@@ -51,8 +60,7 @@ Pass::Pass(const Input& input, const Points& points, const Limits<double>& limit
     return std::move(trees_[set].emplace(matrix, codes, axes, team).order);
   };
   packed_.emplace(input, points, arrange(0, points.first, input.first_codes),
-                  arrange(1, points.second, input.second_codes),
-                  plan_ == Plan::direct ? Rounding::none : Rounding::int16, team);
+                  arrange(1, points.second, input.second_codes), stage, team);
 }
 
 void Pass::share(const std::function<void(const Walk&)>& worker) const {

@@ -12,9 +12,11 @@ namespace pairlens {
 // How pairs are visited. Every plan gives the same results; tests force each one.
 enum class Plan {
   automatic,
-  direct,    // recheck every pair
-  filtered,  // int16 first
-  pruned,    // int16, for the pairs that a k-d tree's boxes do not settle
+  direct,     // recheck every pair
+  filtered,   // int16 first
+  pruned,     // int16, for the pairs that a k-d tree's boxes do not settle
+  truncated,  // int16 on the leading columns, and a recheck of each pair that they leave near
+  floats,     // float32 first
 };
 
 // What a reduction does on one thread.

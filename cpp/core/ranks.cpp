@@ -166,7 +166,7 @@ void rank_positives(const Input& input, const RanksRequest& request) {
     if (!n || !points.second.rows) return;
     const Packed packed(input, points, order_by_label(input.first_codes, n),
                         order_by_label(input.second_codes, points.second.rows),
-                        request.count ? rounding : Rounding::none, team);
+                        {request.count ? rounding : Rounding::none}, team);
     const int64_t height = n < 4 * kBandRows * team.threads() ? kPanel : kBandRows;
     team.share((n + height - 1) / height, [&](Tasks& tasks) {
       const auto ranker = std::make_unique<Ranker>(packed, request, team);

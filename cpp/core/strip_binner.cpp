@@ -8,6 +8,7 @@ constexpr uint32_t kEveryRow = (1u << kPanel) - 1;
 }  // namespace
 
 uint32_t StripBinner::bin(const Strip& strip) {
+  if (packed_.is_truncated()) return bin_near_pairs(strip);
   const Kernel& kernel = packed_.points.kernel;
   const int n_columns = strip.input.n_columns;
   uint32_t live = kEveryRow;
@@ -24,6 +25,28 @@ uint32_t StripBinner::bin(const Strip& strip) {
   int count = kernel.collect(bins, n_columns, entries_);
   if (count && filtered && !recheck_.is_hopeless(count)) count = narrow(strip, count);
   if (count) recheck_.settle(strip, entries_, count, bins);
+  return live;
+}
+
+uint32_t StripBinner::bin_near_pairs(const Strip& strip) {
+  const Kernel& kernel = packed_.points.kernel;
+  float reaches[kPanel];
+  std::fill_n(reaches, kPanel, table_.scaled_limits[beyond_ - 1]);
+  kernel.squares(strip.input, squares_);
+  strip.blank(squares_, INFINITY);
+  kernel.gather(strip.input, squares_, packed_.slack, reaches, 0, near_.of);
+  uint32_t live = 0;
+  int count = 0;
+  for (int r = 0; r < kPanel; ++r) {
+    Candidates& row = near_.of[r];
+    live |= uint32_t(row.count > 0) << r;
+    for (int c = 0; c < row.count; ++c)
+      entries_[count++] = uint16_t(r * kStripColumns + row.other[c]);
+    row.count = 0;
+  }
+  if (!count) return 0;
+  for (auto& row : bins) std::fill_n(row, strip.input.n_columns, beyond_);
+  recheck_.settle(strip, entries_, count, bins);
   return live;
 }
 

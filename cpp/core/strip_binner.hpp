@@ -24,6 +24,7 @@ class StripBinner {
   alignas(64) StripOf<uint16_t> bins;
 
  private:
+  uint32_t bin_near_pairs(const Strip& strip);
   uint32_t mark_exceptions(const Strip& strip);
   int narrow(const Strip& strip, int count);
 
@@ -35,6 +36,7 @@ class StripBinner {
   // For each entry.
   float values_[kStripPairs], halves_[kStripPairs];
   uint16_t found_[kStripPairs];
+  CandidateLists<kPanel, kStripColumns> near_;
   Rechecker recheck_;
 };
 

@@ -105,7 +105,7 @@ class Lister {
         const uint16_t entry = uint16_t(r * kStripColumns + row.other[c]);
         if (search_.request.spanning) {
           if (row_root(strip, r) == column_root(strip, row.other[c])) continue;
-          if (row.high[c] <= reaches[r]) {
+          if (row.high[c] <= reaches[r] && !packed_.is_truncated()) {
             list(strip, entry, 0);
             continue;
           }

@@ -10,6 +10,7 @@ _Call: TypeAlias = tuple[Sequence[_Rows], bool, int, Callable[[int], object] | N
 _Tags: TypeAlias = Sequence[NDArray[np.int32]]
 _Outputs: TypeAlias = dict[str, NDArray[Any]]
 
+FEWEST_RADII_FOR_FLOATS: int
 HAS_OPENMP: bool
 MOST_RADII: int
 
@@ -20,6 +21,8 @@ class Plan(Enum):
     direct = 1
     filtered = 2
     pruned = 3
+    truncated = 4
+    floats = 5
 
 class Rounding(Enum):
     automatic = 0

@@ -25,7 +25,7 @@ def effort_of(X, radii):
     return found["counts"], effort
 
 
-@pytest.mark.parametrize("plan", ["direct", "filtered", "pruned"])
+@pytest.mark.parametrize("plan", ["direct", "filtered", "pruned", "truncated", "floats"])
 @settings(max_examples=40)
 @given(case=cases())
 def test_counts_equal_the_definition(kernel, plan, case):
@@ -56,6 +56,21 @@ def test_the_band_holds_where_it_is_tightest(kernel, width, dtype, metric):
         radii = np.append(radii, np.nextafter(radii, 0))
         counted = pl.count_pairs(X, radii=radii, metric=metric).total
         assert_array_equal(counted, oracle.within(distances, radii))
+
+
+@pytest.mark.parametrize("width", [1, 3, 70])
+@pytest.mark.parametrize("plan", ["truncated", "floats"])
+def test_the_other_first_stages_hold_where_they_are_tightest(kernel, plan, width):
+    """The later columns are zero, so the leading ones give the whole distance."""
+    rng = np.random.default_rng(width)
+    X = np.pad(rng.normal(size=(120, width)), ((0, 0), (0, width)))
+    distances = oracle.distance_table(X)[np.triu_indices(len(X), 1)]
+    for radii in np.array_split(np.sort(rng.choice(distances, 400)), 20):
+        histogram, job = count_of(
+            plain_case(X, np.append(radii, np.nextafter(radii[:-1], 0))), False
+        )
+        found, _ = histogram.run_once(job, plan=getattr(_core.Plan, plan))
+        assert_array_equal(found["counts"][0], oracle.within(distances, histogram.radii))
 
 
 @pytest.mark.parametrize("scale", [1e-150, 1e-30, 1e30, 1e150])
@@ -175,6 +190,16 @@ def test_ties_on_a_grid_need_no_recheck(kernel):
     hamming = (X[:, None] != X).sum(axis=2)[np.triu_indices(300, 1)]
     assert_array_equal(counts[0], np.bincount(hamming, minlength=65).cumsum())
     assert effort.estimated == 0
+
+
+def test_small_radii_read_the_leading_columns_and_many_radii_float32():
+    X = np.random.default_rng(0).normal(size=(2040, 512)).astype("f4")
+    X[1000:1100] = X[:100] + np.float32(0.3)
+    counts, effort = effort_of(X, [8])
+    assert (effort.plan.name, counts[0, 0]) == ("truncated", 100)
+    _, effort = effort_of(X, np.linspace(29, 35, 1024))
+    assert effort.plan.name == "floats"
+    assert effort.estimated < 0.05 * 2040**2 / 2
 
 
 @pytest.mark.parametrize(("width", "radius"), [(3, 0.2), (100, 1e-3)])

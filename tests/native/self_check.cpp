@@ -272,7 +272,8 @@ bool check(const Kernel& kernel, uint64_t seed) {
 
   const Input input = {first.matrix, second.matrix, first.codes.data(), second.codes.data(), within,
                        metric,       &kernel,       one_of({1, 3}),     [](int64_t) {}};
-  const Plan plan = one_of({Plan::automatic, Plan::filtered, Plan::pruned});
+  const Plan plan =
+      one_of({Plan::automatic, Plan::filtered, Plan::pruned, Plan::truncated, Plan::floats});
   std::vector<Neighbor> nearest(n * k, {HUGE_VAL, -1});
   {
     const DefaultArithmetic restore;

@@ -125,7 +125,7 @@ class Reduction(ABC):
     def settings(self) -> dict[str, tuple[Any, str]]:
         """What a checkpoint must agree on: each value, and the words for one that differs."""
 
-    def scratch(self) -> tuple[int, int]:
+    def scratch(self, width: int) -> tuple[int, int]:
         """The bytes that `run` needs beside its outputs, for each row and for each thread."""
         return 0, 0
 

@@ -38,6 +38,11 @@ def is_readable(matrix: Matrix, dtype: np.dtype[Any]) -> bool:
     return matrix.dtype == dtype and adjacent and matrix.flags.aligned
 
 
+def float_bytes(n_radii: int, width: int) -> int:
+    """What a row costs beyond int16 if the core may choose float32 for so many radii."""
+    return 2 * width * (n_radii >= _core.FEWEST_RADII_FOR_FLOATS)
+
+
 def readable(job: Job) -> list[Matrix]:
     """The matrices in one element type, each copied only if the core cannot read it in place."""
     matrices = [rows.matrix for rows in job.sets]

@@ -242,7 +242,7 @@ def retrieval(
         Job((first, last), metric).tagged("group", *protocol.groups).tagged("positives", positives)
     )
     batch = passes.room(0.2, 16, min(_MOST_POSITIVES, int(positives.sum())))
-    reduction = Ranks(first.matrix.shape[1], int(positives.max()), batch)
+    reduction = Ranks(int(positives.max()), batch)
     held = 16 * batch + 2 * reduction.nbytes(job.n_rows)
     reduction.gallery_rows = passes.rows_that_fit(
         reduction, job, held + reduction.nbytes(job.n_rows)

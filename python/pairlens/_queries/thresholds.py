@@ -30,11 +30,13 @@ class Sifted:
         found = passes.run(sieve, job, sieve.room * (_PEAK_BYTES_A_PAIR - 24), share)
         self.curve = Curve.of(sieve.radii, found["counts"])
         self._around, self._pairs = found["around"], found["kept"]
-        self._bins = np.ascontiguousarray(self._pairs["bin"])
+        bins = self._pairs["bin"].astype(np.min_scalar_type(len(sieve.radii)))
+        self._by_bin = np.argsort(bins, kind="stable")  # a radix sort, with a round for each byte
         self._measured: list[tuple[Mask, NDArray[Any], Floats]] = []
         self.listed = np.zeros(len(sieve.radii), bool)
         for start, stop in sieve.kept_bins if len(self._pairs) < sieve.room else ():
             self.listed[start:stop] = True
+        self._starts = np.append(0, (self.curve.sizes * self.listed).cumsum())
 
     def measure(self, bins: Mask) -> Curve:
         """The curve of this pass, with every distance in these listed bins."""
@@ -61,9 +63,7 @@ class Sifted:
         return None
 
     def _between(self, start: int, stop: int) -> NDArray[Any]:
-        if start == stop:
-            return self._pairs[:0]
-        return self._pairs.take(np.flatnonzero(self._bins - np.uint16(start) < int(stop - start)))
+        return self._pairs.take(self._by_bin[self._starts[start] : self._starts[stop]])
 
     def _ends(self, pairs: NDArray[Any]) -> Integers:
         units, size = self._job.tags("unit"), self._sieve.n_units

@@ -9,7 +9,7 @@ from ... import _core
 from ..._base.points import require_countable
 from ..._base.types import Floats
 from ..job import Arrays, Counts, Job, Output, Reduction, Report
-from ..native import call_core
+from ..native import call_core, float_bytes
 
 
 @dataclass
@@ -36,9 +36,10 @@ class Histogram(Reduction):
         flags = [self.per_point, self.by_class], "another choice of per_point and by_class"
         return {"radii": (self.radii, "other radii"), "outputs": flags}
 
-    def scratch(self) -> tuple[int, int]:
+    def scratch(self, width: int) -> tuple[int, int]:
         copied = len(self.radii) if len(self.radii) > _core.MOST_RADII else 0
-        return 24 * (1 + copied) * self.per_point, 256 * len(self.radii)
+        a_row = 24 * (1 + copied) * self.per_point + float_bytes(len(self.radii), width)
+        return a_row, 256 * len(self.radii)
 
     def around_rows(self) -> Reduction:
         return replace(self, by_class=False)

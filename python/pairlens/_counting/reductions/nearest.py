@@ -30,7 +30,7 @@ class Nearest(Reduction):
     def settings(self) -> dict[str, tuple[Any, str]]:
         return {"k": (self.k, "another k"), "among": (self.among, "another choice of among")}
 
-    def scratch(self) -> tuple[int, int]:
+    def scratch(self, width: int) -> tuple[int, int]:
         return len(self.among) * (96 * self.k + 224), 0  # candidates, then a merge
 
     def run(self, job: Job, threads: int | None = None, report: Report | None = None) -> Arrays:

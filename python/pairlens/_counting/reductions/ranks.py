@@ -30,7 +30,6 @@ class Ranks(Reduction):
     splits_second_set = False
     is_slow_in_blocks = True
 
-    width: int
     most_positives: int  # of one query
     batch_positives: int  # held at once
     gallery_rows: int | None = None
@@ -43,8 +42,8 @@ class Ranks(Reduction):
     def settings(self) -> dict[str, tuple[Any, str]]:
         return {}
 
-    def scratch(self) -> tuple[int, int]:
-        in_float32 = 2 * self.width
+    def scratch(self, width: int) -> tuple[int, int]:
+        in_float32 = 2 * width
         return in_float32 + 32, _BAND_BYTES + _BAND_BYTES_A_POSITIVE * self.most_positives
 
     def run(self, job: Job, threads: int | None = None, report: Report | None = None) -> Arrays:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ... import _core
 from ..._base.types import Floats
 from ..job import Arrays, Job, Output, Reduction, Report, extended
-from ..native import call_core
+from ..native import call_core, float_bytes
 
 BINNED_PAIR = np.dtype([("i", "i4"), ("j", "i4"), ("bin", "u2"), ("is_different", "u2")])
 
@@ -43,8 +43,8 @@ class Sieve(Reduction):
         plan = np.r_[self.room, self.marks, np.ravel(self.kept_bins)]
         return {"radii": (self.radii, "other rates"), "kept_bins": (plan, "another memory_limit")}
 
-    def scratch(self) -> tuple[int, int]:
-        return 8, 256 * len(self.radii)
+    def scratch(self, width: int) -> tuple[int, int]:
+        return 8 + float_bytes(len(self.radii), width), 256 * len(self.radii)
 
     def run(self, job: Job, threads: int | None = None, report: Report | None = None) -> Arrays:
         found = self.empty(0) | {"kept": np.empty(min(self.room, job.n_pairs), BINNED_PAIR)}

@@ -38,7 +38,8 @@ def check_memory_limit(limit: Any) -> int | None:
 
 def rows_within(limit: int, reduction: Reduction, job: Job, threads: int, held: int = 0) -> int:
     """The block size that keeps a pass under `limit` bytes, of which `held` are spoken for."""
-    a_thread = _BYTES_A_THREAD + 16 * job.sets[0].matrix.shape[1] + reduction.scratch()[1]
+    width = job.sets[0].matrix.shape[1]
+    a_thread = _BYTES_A_THREAD + 16 * width + reduction.scratch(width)[1]
     shared = reduction.nbytes(0)  # a tile has its own, and so has each thread while they are small
     fixed = held + _FIXED_BYTES + threads * a_thread + shared + min(threads * shared, 2**24)
     least = fixed + math.ceil(2 * _FEWEST_ROWS * _row_bytes(reduction, job) / _USABLE)
@@ -79,4 +80,5 @@ def _input_bytes(job: Job) -> int:
 
 
 def _row_bytes(reduction: Reduction, job: Job) -> int:
-    return _input_bytes(job) + reduction.nbytes(1) - reduction.nbytes(0) + reduction.scratch()[0]
+    scratch, _ = reduction.scratch(job.sets[0].matrix.shape[1])
+    return _input_bytes(job) + reduction.nbytes(1) - reduction.nbytes(0) + scratch
