@@ -88,3 +88,9 @@ def test_evaluate_names_a_bad_option(tmp_path, capsys, flags, message):
     outcome = run(capsys, "evaluate", table(tmp_path / "rows.csv", label=Y), *flags)
     assert outcome.status
     assert message in outcome.err
+
+
+def test_evaluate_names_the_worst_queries_by_their_ids(tmp_path, capsys):
+    path = table(tmp_path / "rows.csv", id=[f"item{i}" for i in range(120)], label=Y)
+    worst = pl.retrieval(X, Y).worst_queries[0]
+    assert f"item{worst} " in run(capsys, "evaluate", path).out

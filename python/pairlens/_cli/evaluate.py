@@ -1,6 +1,7 @@
 """`pairlens evaluate`."""
 
 import os
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import BadParameter, Exit, Option
@@ -59,7 +60,13 @@ def evaluate(
     reading: dict[str, Any] = {"id_column": id_column, "unlabeled": unlabeled, "metric": metric}
     reading["html"] = html
     data = inputs.load(
-        embeddings, labels, groups=groups, need_labels=True, skip_unreadable=True, **reading
+        embeddings,
+        labels,
+        groups=groups,
+        texts=True,
+        need_labels=True,
+        skip_unreadable=True,
+        **reading,
     )
     y, galleries, both_groups = data.labels, None, data.groups
     if against is not None:
@@ -87,7 +94,8 @@ def evaluate(
             metric=metric,
             threads=threads,
         )
-    output.emit(result, as_json, html, data.title)
+    named = {name: found._named(data.ids, data.texts) for name, found in result.retrieval.items()}
+    output.emit(replace(result, retrieval=named), as_json, html, data.title)
     if data.failures:
         raise Exit(1)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from .._views.blocks import (
     Note,
     Table,
     Verdict,
+    Words,
 )
 from .._views.drawing import BLUE, Axes, share_axis
 from .._views.result import Result
@@ -56,6 +57,8 @@ class Retrieval(Result):
     n, n_gallery : int
         The rows of X, and the labelled rows that are searched.
     metric : str
+    ids, texts : dict by row, or None
+        Those of the worst queries, for the view. The command sets them.
     """
 
     _derived = ("by_class", "worst_queries")
@@ -76,6 +79,8 @@ class Retrieval(Result):
     n: int
     n_gallery: int
     metric: str
+    ids: dict[int, str] | None = None
+    texts: dict[int, str] | None = None
 
     @property
     def by_class(self) -> dict[str, NDArray[Any]]:
@@ -110,6 +115,13 @@ class Retrieval(Result):
         name = shortened(self.classes[weakest[0]])
         lowest = percent(means[weakest[0]], 1)
         return f"{text}, and lowest in class {name}, at {lowest}: look there first."
+
+    def _named(self, ids: NDArray[Any] | None, texts: NDArray[Any] | None) -> "Retrieval":
+        def of_worst(values: NDArray[Any] | None) -> dict[int, str] | None:
+            rows = self.worst_queries[:_WORST_LISTED].tolist()
+            return None if values is None else {row: str(values[row] or "") for row in rows}
+
+        return replace(self, ids=of_worst(ids), texts=of_worst(texts))
 
     def _worst_first(self) -> Indices:
         return np.argsort(self.query_average_precision, kind="stable")
@@ -147,6 +159,10 @@ class Retrieval(Result):
     def _details(self) -> Iterator[Block]:
         columns, hits = self.by_class, np.bincount(self.codes, self.first_rank == 1)
 
+        named = {
+            name: values for name, values in (("Id", self.ids), ("Text", self.texts)) if values
+        }
+
         def of_class(c: int) -> list[Cell]:
             size = columns["queries"][c]
             shares = hits[c] / size, columns["r_precision"][c], columns["map_at_r"][c]
@@ -156,7 +172,9 @@ class Retrieval(Result):
         def of_query(q: int) -> list[Cell]:
             counts = f"{self.n_positives[q]:,}", f"{self.first_rank[q]:,}"
             precision = percent(self.query_average_precision[q], 1)
-            return [str(self.queries[q]), Name(self.classes[self.codes[q]]), *counts, precision]
+            row = int(self.queries[q])
+            names = [Words(shortened(values[row], 60)) for values in named.values()]
+            return [str(row), *names, Name(self.classes[self.codes[q]]), *counts, precision]
 
         yield Heading("Where retrieval fails")
         headings = ["Class", "Queries", "Recall@1", "R-precision", "MAP@R", "mAP"]
@@ -175,7 +193,7 @@ class Retrieval(Result):
             yield Table(
                 "Worst queries",
                 "These rows lie far from their class. Check their labels. Rows count from 0.",
-                ["Row", "Class", "Positives", "First at rank", "Average precision"],
+                ["Row", *named, "Class", "Positives", "First at rank", "Average precision"],
                 worst,
                 of_query,
                 wide=True,
