@@ -19,6 +19,10 @@ if _TYPE_CHECKING:
     from ._estimate import estimate_pairs as estimate_pairs
     from ._io import Dataset as Dataset
     from ._io import read as read
+    from ._labelling import Prediction as Prediction
+    from ._labelling import Suggestion as Suggestion
+    from ._labelling import predict as predict
+    from ._labelling import suggest as suggest
     from ._profile import Profile as Profile
     from ._profile import profile as profile
     from ._queries import Duplicates as Duplicates
@@ -34,6 +38,7 @@ if _TYPE_CHECKING:
     from ._signal import SignalChain as SignalChain
     from ._signal import signal as signal
     from ._signal import signal_chain as signal_chain
+    from ._stats.classifier import Probe as Probe
 
 # Public name -> the module that holds it. Loaded on first use, so that the command line
 # answers --help without importing NumPy, and counting never imports SciPy or scikit-learn.
@@ -46,11 +51,14 @@ _EXPORTS = {
     "PairCounts": "_counting",
     "PairEstimate": "_estimate",
     "Pairs": "_counting",
+    "Prediction": "_labelling",
+    "Probe": "_stats.classifier",
     "Profile": "_profile",
     "Ranking": "_rank",
     "Retrieval": "_queries",
     "Signal": "_signal",
     "SignalChain": "_signal",
+    "Suggestion": "_labelling",
     "Verification": "_queries",
     "correlate_bounds": "_correlation",
     "count_pairs": "_counting",
@@ -58,6 +66,7 @@ _EXPORTS = {
     "estimate_pairs": "_estimate",
     "nearest_neighbors": "_counting",
     "pairs_within": "_counting",
+    "predict": "_labelling",
     "profile": "_profile",
     "rank": "_rank",
     "read": "_io",
@@ -65,6 +74,7 @@ _EXPORTS = {
     "show_config": "_counting",
     "signal": "_signal",
     "signal_chain": "_signal",
+    "suggest": "_labelling",
     "verification": "_queries",
 }
 _SUBMODULES = ("bounds", "compat", "scores")

@@ -144,7 +144,7 @@ def test_a_missing_extra_gives_the_install_command(capsys, monkeypatch):
 
 
 def test_each_source_gives_an_encoder_even_if_it_is_the_labels():
-    data = inputs.load(["zoo/labels.npy", "zoo/good.npy", "zoo/good.npy"], "zoo/labels.npy")
+    data = inputs.load(["zoo/labels.npy", "zoo/good.npy", "zoo/good.npy"], ["zoo/labels.npy"])
     assert list(data.origins.values()) == [0, 1, 2]
 
 

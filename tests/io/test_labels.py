@@ -103,10 +103,10 @@ def test_labels_follow_their_own_encoder_when_it_is_reordered(write):
 
 
 def test_row_numbers_are_ids_only_on_request(write):
-    write("y.csv", "row,label\n3,b\n0,a\n")
-    with pytest.raises(ValueError, match="give --id row"):
+    write("y.csv", "index,label\n3,b\n0,a\n")
+    with pytest.raises(ValueError, match="give --id index"):
         pl.read("X.npy", "y.csv")
-    assert pl.read("X.npy", "y.csv", id_column="row").labels.tolist() == ["a", None, None, "b"]
+    assert pl.read("X.npy", "y.csv", id_column="index").labels.tolist() == ["a", None, None, "b"]
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,11 @@ UNUSUAL = {
     "every row the same": lambda: pl.profile(0 * X, Y),
     "three rows": lambda: pl.profile(X[:3], [0, 0, 1]),
     "odd radii": lambda: pl.profile(X, Y, [np.inf, 0, 2, 2]),
+    "first suggestion": lambda: pl.suggest(X),
+    "later suggestion": lambda: pl.suggest(ENCODERS, np.where(Y < 3, Y, None), 5, last=[0]),
+    "nothing to suggest": lambda: pl.suggest(X, Y),
+    "prediction": lambda: pl.predict(ENCODERS, [*Y[:20], *[None] * 40]),
+    "nothing to predict": lambda: pl.predict(X, Y),
     "ranking with notes": lambda: pl.rank(ENCODERS, Y, "knn", max_rows=40),
     "one encoder": lambda: pl.rank({"only": X}, Y, method="logme"),
     "counts with bands": lambda: pl.count_pairs(X, Y, per_point=True),
@@ -179,7 +184,7 @@ def test_the_terminal_and_the_page_give_the_same_verdict_tables_and_notes(
     html = re.sub(
         r'<tr class="[^"]*folded">.*?</tr>|<th class="axis">.*?</th>', "", html, flags=re.S
     )
-    parts = r'<(h1|h2|h3|tr|li|p|dt)(?: class="(?!kind)[^"]*")?>(.*?)</(?:(?!dt)\1|dd)>'
+    parts = r'<(h1|h2|h3|tr|li|pre|p|dt)(?: class="(?!kind)[^"]*")?>(.*?)</(?:(?!dt)\1|dd)>'
     shown = [spaced(" ".join(Page(part).texts)) for _, part in re.findall(parts, html, re.S)]
 
     def words_of(lines):

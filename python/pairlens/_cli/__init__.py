@@ -17,7 +17,9 @@ from .output import print_error, print_warning
 COMMANDS: list[str] = [
     "demo",
     "profile",
+    "suggest",
     "rank",
+    "predict",
     "signal",
     "duplicates",
     "evaluate",

@@ -72,8 +72,8 @@ def count(
     if html is not None:
         if checkpoint is not None and html.resolve() == checkpoint.resolve():
             raise BadParameter("it names the same file as --checkpoint", param_hint="--html")
-        inputs.check_report(html, [*embeddings, labels or ""])
-    if (data := read_shards(embeddings, labels, id_column, unlabeled)) is None:
+        inputs.check_report(html, [*embeddings, *(labels or ())])
+    if (data := read_shards(embeddings, labels or (), id_column, unlabeled)) is None:
         loaded = inputs.load(embeddings[0], labels, id_column=id_column, unlabeled=unlabeled)
         data = Sharded(loaded.matrix, loaded.labels)
     arguments = data.rows, data.labels, given

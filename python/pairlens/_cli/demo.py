@@ -14,10 +14,9 @@ from . import options, output
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .._profile.results import Profile
-    from .._rank import Ranking
+    from .._views.result import Result
 
-_SHOTS = 5
+_ROUNDS, _BATCH = 2, 25
 
 
 def demo(
@@ -27,30 +26,40 @@ def demo(
     seed: options.Seed = 0,
     threads: options.Threads = None,
 ) -> None:
-    """Profile and rank a few encoders of handwritten digits. Needs no download."""
+    """Pick, rank and predict on handwritten digits. Needs no download."""
     import numpy as np
     from sklearn.datasets import load_digits
 
+    from .._labelling import predict, suggest
     from .._profile import profile
     from .._rank import rank
+    from .._stats.classifier import Probe
     from .._views import terminal
 
     check_output(html)
-    data, random, screen = load_digits(), np.random.default_rng(seed), terminal.console()
+    data, screen = load_digits(), terminal.console()
     encoders, digits = _encoders(data.images), data.target
 
-    screen.print("1. How good is one encoder?", style="bold")
-    screen.print(f"The raw pixels of {len(digits):,} handwritten digits, with all their labels:")
-    pixels = profile(encoders["pixels"], digits, seed=seed, threads=threads)
-    screen.print(pixels.verdict)
+    screen.print("1. Embed", style="bold")
+    screen.print(f"{len(encoders)} encoders describe {len(digits):,} handwritten digits.")
 
-    known = np.zeros(len(digits), bool)
-    for digit in np.unique(digits):
-        known[random.choice(np.flatnonzero(digits == digit), _SHOTS, replace=False)] = True
-    screen.print(f"\n2. Which of {len(encoders)} encoders is best?", style="bold")
-    screen.print(f"Now with {_SHOTS} labels a digit, and the other {(~known).sum():,} hidden:")
-    ranking = rank(encoders, np.where(known, digits, -1), unlabeled=-1, seed=seed, threads=threads)
-    truth = {name: _true_accuracy(rows, digits, known) for name, rows in encoders.items()}
+    screen.print("\n2. Suggest: which rows are worth labelling?", style="bold")
+    y, rows = np.full(len(digits), None), None
+    for _ in range(_ROUNDS):
+        suggestion = suggest(encoders, y, _BATCH, last=rows, seed=seed, threads=threads)
+        rows = suggestion.rows
+        y[rows] = digits[rows]
+        screen.print(suggestion.verdict)
+
+    screen.print("\n3. Rank: which encoder is best?", style="bold")
+    screen.print("The last column reveals each one's accuracy on the labels that are still hidden.")
+    ranking = rank(encoders, y, seed=seed, threads=threads)
+    prediction = predict(encoders, y, seed=seed, threads=threads)
+    hidden = ~prediction.given
+    truth = {
+        name: Probe().fit(matrix, y).score(matrix[hidden], digits[hidden])
+        for name, matrix in encoders.items()
+    }
     scores = ranking._standings().table()
     revealed = replace(
         scores,
@@ -60,16 +69,15 @@ def demo(
     screen.print(terminal.as_grid(revealed, range(len(truth)), screen.width))
     screen.print(ranking.verdict)
 
-    screen.print("\n3. Was that right?", style="bold")
-    best = max(truth, key=truth.__getitem__)
-    lost = 100 * (truth[best] - truth[ranking.best])
-    outcome = f"is {lost:.1f} points behind the best, {best}" if lost else "is the best"
-    screen.print(
-        f"The last column reveals the hidden labels: it is the accuracy on them of a logistic "
-        f"regression trained on the {known.sum()} known ones. The leader {outcome}.\n"
-    )
-    _write_report(html, ranking, pixels)
-    screen.print("Next, on your own files: pairlens rank a.npy b.npy --labels labels.csv")
+    screen.print("\n4. Predict: what are the other labels?", style="bold")
+    screen.print(prediction.verdict)
+    screen.print(f"In fact {(prediction.labels == digits)[hidden].mean():.0%} are right.")
+
+    screen.print("\n5. Profile: how good are the raw pixels, given every label?", style="bold")
+    pixels = profile(encoders["pixels"], digits, seed=seed, threads=threads)
+    screen.print(f"{pixels.verdict}\n")
+    _write_report(html, ranking, prediction, pixels)
+    screen.print("Next, on your own files: pairlens suggest a.npy b.npy --out todo.csv")
 
 
 def _encoders(images: NDArray[Any]) -> dict[str, NDArray[Any]]:
@@ -93,19 +101,11 @@ def _encoders(images: NDArray[Any]) -> dict[str, NDArray[Any]]:
     }
 
 
-def _true_accuracy(rows: NDArray[Any], digits: NDArray[Any], known: NDArray[Any]) -> float:
-    from sklearn.linear_model import LogisticRegression
-
-    rows = (rows - rows.mean(axis=0)) / rows.var(axis=0).sum() ** 0.5
-    probe = LogisticRegression(C=10, max_iter=500).fit(rows[known], digits[known])
-    return float(probe.score(rows[~known], digits[~known]))
-
-
-def _write_report(path: Path, ranking: Ranking, pixels: Profile) -> None:
+def _write_report(path: Path, *results: Result) -> None:
     try:
         from .._views.pages import page
     except ImportError as error:
         output.print_note(f"No report was written. {error}")
         return
-    write_text(path, page(ranking._view(), pixels._view(), title="Handwritten digits"))
+    write_text(path, page(*(result._view() for result in results), title="Handwritten digits"))
     output.print_note(f"Wrote {path}")

@@ -50,7 +50,7 @@ def embed(
     from .._embed import OutputFolder, Settings, configure, embed_with, read_items
 
     settings = Settings(_parse_layers(layers), prompt, batch_size, device)
-    rows = read_items(items, labels, id_column, unlabeled)
+    rows = read_items(items, labels or (), id_column, unlabeled)
     if prompt and rows.image_folder is not None:
         raise ValueError(f"--prompt is for texts, and {items} is a folder of images")
     folder = OutputFolder(out, rows)

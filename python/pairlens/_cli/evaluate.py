@@ -13,7 +13,7 @@ Against = Annotated[
     Option("--against", metavar="FILE", help="The gallery; for several encoders, a folder of it."),
 ]
 AgainstLabels = Annotated[
-    str | None,
+    list[str] | None,
     Option("--against-labels", metavar="FILE_OR_COLUMN", help="The gallery's labels."),
 ]
 Groups = Annotated[
@@ -74,8 +74,8 @@ def evaluate(
             raise BadParameter(
                 "it is needed when --groups is a file", param_hint="--against-groups"
             )
-        is_column = labels is not None and not os.path.exists(labels.rsplit(":", 1)[0])
-        wanted = against_labels or (labels if is_column else None)
+        columns = [name for name in labels or () if not os.path.exists(name.rsplit(":", 1)[0])]
+        wanted = against_labels or columns
         gallery = inputs.load([against], wanted, groups=against_groups or groups, **reading)
         if gallery.labels is None:
             raise ValueError(f"{against} has no labels: give --against-labels FILE_OR_COLUMN")

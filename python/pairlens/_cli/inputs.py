@@ -24,6 +24,7 @@ class Inputs:
     origins: dict[str, int]  # For each encoder, the index of the source that it came from.
     failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
     title: str  # For a report: the name of the file or folder, or of the folder they share.
+    latest: NDArray[Any] | None  # The rows that the last of several --labels gave a label.
     groups: NDArray[Any] | None = None  # Each row's group or split, if asked for.
 
     @property
@@ -34,7 +35,7 @@ class Inputs:
 
 def load(
     sources: str | Sequence[str],
-    labels: str | None,
+    labels: Sequence[str] | None,
     *,
     id_column: str | None = None,
     unlabeled: str | None = None,
@@ -60,18 +61,19 @@ def load(
     from .._io.writing import check_table
 
     names = [sources] if isinstance(sources, str) else sources
+    labels = labels or []
     check_metric(metric)
     if html is not None:
-        check_report(html, [*names, labels or "", groups or ""])
+        check_report(html, [*names, *labels, groups or ""])
     if out is not None:
-        check_table(out, [*names, labels, groups, texts if isinstance(texts, str) else None])
+        check_table(out, [*names, *labels, groups, texts if isinstance(texts, str) else None])
     failures = []
 
     def skip(error: Exception) -> None:
         print_error(error)
         failures.append(error)
 
-    data, origins = read_dataset(
+    data, origins, latest = read_dataset(
         names,
         labels,
         id_column=id_column,
@@ -86,7 +88,8 @@ def load(
     if need_labels:
         if data.labels is None:
             raise ValueError("no labels: give --labels FILE_OR_COLUMN")
-        require_two_classes(encode_labels(data.labels, len(data.labels)), labels or names[0])
+        place = " and ".join(labels) or names[0]
+        require_two_classes(encode_labels(data.labels, len(data.labels)), place)
     encoders = dict(data.encoders)
     for name, matrix in data.encoders.items() if metric == "cosine" else ():
         place = names[origins[name]]
@@ -99,7 +102,46 @@ def load(
             del encoders[name]
     title = title_of(names)
     return Inputs(
-        encoders, data.labels, data.ids, data.texts, origins, tuple(failures), title, data.groups
+        encoders,
+        data.labels,
+        data.ids,
+        data.texts,
+        origins,
+        tuple(failures),
+        title,
+        latest,
+        data.groups,
+    )
+
+
+def load_to_label(
+    sources: Sequence[str],
+    labels: Sequence[str] | None,
+    id_column: str | None,
+    unlabeled: str | None,
+    metric: str,
+    texts: str | None,
+    html: Path | None,
+    out: Path | None,
+    *,
+    need_labels: bool,
+) -> Inputs:
+    """`load`, for a command whose `out` is a table that a person may have filled in."""
+    from .._io.worksheets import refuse_typed_labels
+
+    if out is not None:
+        refuse_typed_labels(out, id_column)
+    return load(
+        sources,
+        labels,
+        id_column=id_column,
+        unlabeled=unlabeled,
+        metric=metric,
+        texts=texts or out is not None,
+        html=html,
+        out=out,
+        need_labels=need_labels,
+        skip_unreadable=True,
     )
 
 

@@ -18,11 +18,12 @@ Encoders = Annotated[
 
 # = None
 Labels = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         "--labels",
         metavar="FILE_OR_COLUMN",
-        help="A file of labels, FILE:NAME, or a column or array of the embeddings file.",
+        help="A file of labels, FILE:NAME, or a column or array of the embeddings file. "
+        "Repeat it to join several.",
     ),
 ]
 IdColumn = Annotated[

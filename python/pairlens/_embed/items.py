@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from .._io import names as roles
 from .._io.arrays import Arrays, Stored
 from .._io.cells import Kind, is_blank
 from .._io.columns import only
-from .._io.label_rows import place_labels
-from .._io.labels import clean_labels, read_column
+from .._io.label_rows import joined_labels
+from .._io.labels import read_column
 from .._io.matching import Encoder, Key, find_keys
 from .._io.reading import Entry, Reading
 from .._io.source import Array, InputError, Source, blaming, listing, warn
@@ -50,7 +51,7 @@ def file_stamp(path: Path) -> str:
 
 
 def read_items(
-    address: str, labels: str | None, id_column: str | None, unlabeled: str | None
+    address: str, labels: Sequence[str], id_column: str | None, unlabeled: str | None
 ) -> Items:
     path, name = formats.locate(address)
     reading = Reading(id_column, on_failure=None)
@@ -59,13 +60,13 @@ def read_items(
         source = reading.open(path, name)
     else:
         source = reading.sources[path.resolve()] = _image_table(path)
-    labeling = reading.find_labels([Entry(formats.Address(path))], labels)
+    labelings = reading.find_labels([Entry(formats.Address(path))], labels)
     if id_column and not any(source.find(id_column) for source in reading.sources.values()):
         source.require(id_column)
 
     with blaming(path):
         if is_table:
-            taken = [labeling[1]] if labeling and labeling[0] is source else []
+            taken = [column for holder, column in labelings if holder is source]
             name = source.require(name) if name else _text_field(source, taken, id_column)
             inputs = _texts(source, name)
             keys = [] if source.is_list else find_keys(source, id_column, taken)
@@ -73,11 +74,7 @@ def read_items(
             inputs = source.values("id").tolist()
             keys = [Key(source, "id", is_firm=True)]
     rows = Encoder(source, np.empty((len(inputs), 0)), keys)
-    y = None
-    if labeling is not None:
-        y = clean_labels(
-            labeling[0].path, place_labels(*labeling, rows, [rows], id_column), unlabeled
-        )
+    y = joined_labels(labelings, rows, [rows], id_column, unlabeled).labels
     files = [source.path for source in reading.sources.values()]
     return Items(inputs, None if is_table else path, rows.ids(), y, files)
 

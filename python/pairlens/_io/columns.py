@@ -57,6 +57,7 @@ def label_field(source: Source, id_column: str | None) -> str:
         for name in names
         if source.fields[name].kind in (Kind.TEXT, Kind.WHOLE)
         and not (roles.is_plain_id(name) or roles.is_index(name) or roles.is_text(name))
+        and name != roles.WHY
     ]
     if len(rest) > 1:
         rest = [name for name in rest if not roles.is_id(name)] or rest

@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .formats import stem_of
-from .label_rows import place_labels
+from .label_rows import Labeling, joined_labels, place_labels
 from .labels import clean_labels
 from .matching import Encoder, find_keys
+from .names import ROW
 from .reading import Name, Reading
-from .source import Array, InputError, Source, listing, warn
+from .source import Array, InputError, listing, warn
 from .texts import read_texts
 
 
@@ -56,7 +57,7 @@ class Dataset:
 
 def read(
     embeddings: Name | Sequence[Name],
-    labels: Name | None = None,
+    labels: Name | Sequence[Name] | None = None,
     *,
     id_column: str | None = None,
     unlabeled: object = None,
@@ -69,9 +70,10 @@ def read(
     ----------
     embeddings : path or list of paths
         Files, or folders of them. "FILE:NAME" picks an array or columns in a file.
-    labels : str or path, optional
+    labels : str, path or a list of them, optional
         A file, "FILE:NAME", or a column or array of the embeddings. By default, the file, column
-        or array named `label` or `labels` that comes with the embeddings.
+        or array named `label` or `labels` that comes with the embeddings. Several are joined, and
+        must not disagree on a row.
     id_column : str, optional
         The column by which rows match across files; by default `id`.
     unlabeled : optional
@@ -92,7 +94,7 @@ def read(
     ValueError
         If a file is unreadable or ambiguous; the message names the file, the place and the cause.
     """
-    names = [embeddings] if isinstance(embeddings, str | os.PathLike) else embeddings
+    names, labels = _as_list(embeddings), _as_list(labels)
     return read_dataset(
         names,
         labels,
@@ -104,9 +106,13 @@ def read(
     )[0]
 
 
+def _as_list(names: Name | Sequence[Name] | None) -> Sequence[Name]:
+    return [] if names is None else [names] if isinstance(names, str | os.PathLike) else names
+
+
 def read_dataset(
     embeddings: Sequence[Name],
-    labels: Name | None,
+    labels: Sequence[Name],
     *,
     id_column: str | None = None,
     unlabeled: object = None,
@@ -114,19 +120,19 @@ def read_dataset(
     groups: Name | None = None,
     sift: bool,
     on_failure: Callable[[Exception], None] | None = None,
-) -> tuple[Dataset, dict[str, int]]:
-    """`read`, and for each encoder the index in `embeddings` of the name that gave it.
+) -> tuple[Dataset, dict[str, int], Array | None]:
+    """`read`, each encoder's index in `embeddings`, and the rows that the last `labels` added.
 
     With `sift`, files of labels and ids in the list are not encoders: the shell's `zoo/*.npy`
     finds them too. An encoder that fails goes to `on_failure`, if given, and is left out.
     """
     reading = Reading(id_column, on_failure, None if groups is None else os.fspath(groups))
     entries = reading.list_entries(embeddings, labels, sift=sift and len(embeddings) > 1)
-    labeling = reading.find_labels(entries, labels)
+    labelings = reading.find_labels(entries, labels)
     encoders = []
     for entry in entries:
         with reading.skipping(entry):
-            encoders += reading.read_encoders(entry, labeling)
+            encoders += reading.read_encoders(entry, labelings)
     if not encoders:
         raise InputError(f"no embeddings could be read from {listing(map(os.fspath, embeddings))}")
     if id_column and not any(source.find(id_column) for source in reading.sources.values()):
@@ -145,33 +151,30 @@ def read_dataset(
         for encoder in (encoder for encoder in matched if not encoder.keys):
             warn(encoder.source.path, f"it has no ids; taken in the order of {first.source.path}")
 
-    y = None
-    if labeling is not None:
-        values = place_labels(*labeling, first, matched, id_column)
-        y = clean_labels(labeling[0].path, values, unlabeled)
+    y, latest = joined_labels(labelings, first, matched, id_column, unlabeled)
     named = dict(zip(_short_names(matched), matched, strict=True))
     found = None
     if texts:
         wanted = None if texts is True else os.fspath(texts)
-        found = read_texts(wanted, labeling, first, matched, id_column)
-    sources = [*(labeling or ())[:1], *(encoder.source for encoder in matched)]
+        found = read_texts(wanted, labelings, first, matched, id_column)
+    sources = [*(source for source, _ in labelings), *(encoder.source for encoder in matched)]
     grouped = None
     if grouping := reading.find_groups(sources):
         values = place_labels(*grouping, first, matched, id_column)
         grouped = clean_labels(grouping[0].path, values, None)
     matrices = {name: encoder.matrix for name, encoder in named.items()}
-    dataset = Dataset(matrices, y, _ids(first, labeling, id_column), found, grouped)
-    return dataset, {name: encoder.origin for name, encoder in named.items()}
+    dataset = Dataset(matrices, y, _ids(first, labelings, id_column), found, grouped)
+    return dataset, {name: encoder.origin for name, encoder in named.items()}, latest
 
 
-def _ids(
-    first: Encoder, labeling: tuple[Source, str] | None, id_column: str | None
-) -> Array | None:
+def _ids(first: Encoder, labelings: list[Labeling], id_column: str | None) -> Array | None:
     """The embeddings' own, or else those of a table of labels that was matched by position."""
-    if first.keys or labeling is None or labeling[0].is_list or id_column is not None:
-        return first.ids()
-    ids = Encoder(labeling[0], first.matrix, find_keys(labeling[0], None, [labeling[1]])).ids()
-    return ids if ids is not None and len(ids) == len(first.matrix) else None
+    for source, name in labelings if not first.keys and id_column is None else ():
+        if not source.is_list and not source.find(ROW):
+            ids = Encoder(source, first.matrix, find_keys(source, None, [name])).ids()
+            if ids is not None and len(ids) == len(first.matrix):
+                return ids
+    return first.ids()
 
 
 def _short_names(encoders: list[Encoder]) -> list[str]:

@@ -1,11 +1,60 @@
 """Which row each label belongs to."""
 
+import math
+from pathlib import Path
+from typing import NamedTuple
+
 import numpy as np
 
 from . import names as roles
-from .labels import canonical, fit_lines, read_column
+from .labels import canonical, clean_labels, fit_lines, read_column
 from .matching import Encoder, Key, find_keys, labels_by_id, shared_key
-from .source import InputError, Source, blaming, warn
+from .source import Array, InputError, Source, blaming, warn
+
+Labeling = tuple[Source, str]  # A file, and its field of labels.
+
+# A spreadsheet saves a long number as it shows it: 1.23E+17.
+_LONG_NUMBER, _SHOWN_PRECISION = 1e11, 1e-2
+
+
+class Joined(NamedTuple):
+    labels: Array | None
+    latest: Array | None  # The rows that the last of several files added.
+
+
+def joined_labels(
+    labelings: list[Labeling],
+    first: Encoder,
+    encoders: list[Encoder],
+    id_column: str | None,
+    unlabeled: object,
+) -> Joined:
+    """The clean labels of the rows of `first`, from files that must agree wherever they overlap."""
+    if not labelings:
+        return Joined(None, None)
+    columns = [place_labels(*labeling, first, encoders, id_column) for labeling in labelings]
+    names = [f"{source.path}:{name}" for source, name in labelings]
+    joined, none = list(columns[0]), (None, canonical(unlabeled))
+    latest: list[int] | None = None
+    for number, column in enumerate(columns[1:], 1):
+        latest = []
+        for row, label in enumerate(map(canonical, column)):
+            if label is None:
+                continue
+            if (earlier := canonical(joined[row])) in none:
+                joined[row] = column[row]
+                latest.append(row)
+            elif label not in (earlier, *none):
+                other = [canonical(each[row]) for each in columns].index(earlier)
+                ids = first.ids()
+                item = f"row {row}" if ids is None else f"the id {ids[row]!r:.60} (row {row})"
+                raise InputError(
+                    f"{names[other]} gives {item} the label {earlier!r:.60}, but {names[number]} "
+                    f"gives it {label!r:.60}; correct one, or empty its cell"
+                )
+    paths = dict.fromkeys(str(source.path) for source, _ in labelings)
+    labels = clean_labels(Path(" and ".join(paths)), joined, unlabeled)
+    return Joined(labels, None if latest is None else np.array(latest, np.intp))
 
 
 def place_labels(
@@ -26,11 +75,14 @@ def place_labels(
 
     keys = [] if own or source.is_list else find_keys(source, id_column, [name])
     keys = [key for key in keys if len(key.ids) == len(values)]
-    if (shared := shared_key(first.keys, keys)) and shared[0].ids != shared[1].ids:
+    shared = shared_key(first.keys, keys)
+    if not own and (numbered := _row_numbers(source, values, first, keys, shared)):
+        return labels_by_id(_positions(rows), first.source.path, numbered, values)
+    if shared and shared[0].ids != shared[1].ids:
         shared[0].require_unique()
         return labels_by_id(shared[0].rows, first.source.path, shared[1], values)
     if not shared and keys and id_column and source.find(id_column):
-        numbers: dict[str | None, int] = {str(row): row for row in range(rows)}
+        numbers = _positions(rows)
         if keys[0].rows.keys() - {None} <= numbers.keys():
             return labels_by_id(numbers, first.source.path, keys[0], values)
         raise InputError(
@@ -43,7 +95,9 @@ def place_labels(
     if len(values) != rows:
         wish = "to label only some rows" if len(values) < rows else "if rows were dropped"
         advice = f"{wish}, give both files an id column"
-        if keys and not keys[0].is_text:
+        if source.find(roles.ROW) and not shared:
+            advice = f"its {roles.ROW!r} must hold rows from 0 to {rows - 1:,} of these embeddings"
+        elif keys and not keys[0].is_text:
             advice = f"if its {keys[0].name!r} holds ids or rows from 0, give --id {keys[0].name}"
         elif source.is_list and len(values) == rows + 1 and values[0] == "0":
             advice = f"if its first line is the header that pandas writes, give {source.path}:0"
@@ -66,6 +120,51 @@ def place_labels(
             "so rows are matched by position",
         )
     return values
+
+
+def _positions(rows: int) -> dict[str | None, int]:
+    return {str(row): row for row in range(rows)}
+
+
+def _row_numbers(
+    source: Source,
+    values: list[object],
+    first: Encoder,
+    keys: list[Key],
+    shared: tuple[Key, Key] | None,
+) -> Key | None:
+    """The column `row` that commands write, unless the file's ids or its length speak otherwise."""
+    if source.is_list or not (name := source.find(roles.ROW)):
+        return None
+    key, rows = Key(source, name, is_firm=True), len(first.matrix)
+    lines = [line for line, number in enumerate(key.ids) if number is not None]
+    places = [int(text) if text.isdecimal() else rows for text in filter(None, key.ids)]
+    if len(key.ids) != len(values) or max(places, default=rows) >= rows:
+        return None
+    ids = [] if (named := first.ids()) is None else list(named)
+    if shared or (ids and keys and keys[0].is_firm):
+        ours, theirs = (shared[0].ids, shared[1].ids) if shared else (ids, keys[0].ids)
+        agree = (_is_saved_as(ours[r], theirs[line]) for r, line in zip(places, lines, strict=True))
+        return key if all(agree) else None
+    own = next((each for each in first.keys if each.name.casefold() == roles.ROW), None)
+    if len(values) == rows:  # Anything but a shuffle of the rows is matched by position.
+        return key if key.is_unique and own is None else None
+    if own and own.ids != list(_positions(rows)):
+        warn(source.path, f"its {name!r} counts rows from 0; that of {own.source.path} is not used")
+    return key
+
+
+def _is_saved_as(identifier: str | None, cell: str | None) -> bool:
+    """Whether a spreadsheet could have made `cell` of it: 007 becomes 7, and =a was written '=a."""
+    if identifier is None or cell is None:
+        return False
+    if cell in (identifier, f"'{identifier}"):
+        return True
+    try:
+        tolerance = _SHOWN_PRECISION if abs(float(identifier)) >= _LONG_NUMBER else 0
+        return math.isclose(float(identifier), float(cell.replace(",", ".")), rel_tol=tolerance)
+    except ValueError:
+        return False
 
 
 def _compare_labels(labels: list[object], own: Encoder, other: Encoder, name: str) -> None:

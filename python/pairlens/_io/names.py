@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+ROW, WHY = "row", "why"  # In the tables that commands write: a number from 0, and a reason.
+
 _LABEL = re.compile(
     r"(.*_)?(labels?|class(es)?|categor(y|ies)|targets?|clusters?)(_(ids?|idx|index|names?|text))?"
     r"|y(_true|_train|_test|_val)?|(train|test|val)_y"

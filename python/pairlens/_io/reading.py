@@ -15,6 +15,7 @@ from . import names as roles
 from .cells import Kind
 from .columns import NoEmbeddings, embedding_fields, label_field
 from .formats import Address
+from .label_rows import Labeling
 from .matching import Encoder, Key, find_keys
 from .source import Array, InputError, Source, blaming, listing
 
@@ -56,15 +57,14 @@ class Reading:
                 self.on_failure(error)
 
     def list_entries(
-        self, names: Sequence[Name], labels: Name | None, *, sift: bool
+        self, names: Sequence[Name], labels: Sequence[Name], *, sift: bool
     ) -> list[Entry]:
-        entries = []
+        entries, label_files = [], list(filter(os.path.isfile, labels)) if sift else []
         for origin, name in enumerate(names):
             with self.skipping(None):
                 for entry in self._expand(formats.locate(name), sift=sift):
                     entry.origin = origin
-                    if sift and labels is not None and os.path.isfile(labels):
-                        entry.is_listed |= entry.address.path.samefile(labels)
+                    entry.is_listed |= any(map(entry.address.path.samefile, label_files))
                     entries.append(entry)
         return entries
 
@@ -88,7 +88,12 @@ class Reading:
             return [Entry(address, folder.ids)]
         return [Entry(address)]
 
-    def find_labels(self, entries: list[Entry], labels: Name | None) -> tuple[Source, str] | None:
+    def find_labels(self, entries: list[Entry], labels: Sequence[Name]) -> list[Labeling]:
+        """Those that are named, or else those that come with the embeddings, if any do."""
+        names: Sequence[Name | None] = labels or [None]
+        return [found for name in names if (found := self._find_labeling(entries, name))]
+
+    def _find_labeling(self, entries: list[Entry], labels: Name | None) -> Labeling | None:
         if labels is None and self.label_files:
             if len({path.resolve() for path in self.label_files}) > 1:
                 candidates = listing(map(str, self.label_files))
@@ -101,8 +106,10 @@ class Reading:
             except (ValueError, OSError, ImportError):
                 if len(entries) == 1 and self.on_failure is None:
                     raise  # Otherwise it is reported when its embeddings are read.
+        # --labels label names those that would be found without it.
+        is_usual = isinstance(labels, str) and labels == "label" and not os.path.isfile(labels)
         for source in sources:
-            if labels is None:
+            if labels is None or (is_usual and not source.find("label")):
                 names = list(filter(roles.is_plain_label, source.fields))
                 if len(names) == 1:
                     return source, names[0]
@@ -141,11 +148,13 @@ class Reading:
         id_name = source.find(self.id_column) if self.id_column else None
         return source, source.require(name) if name else label_field(source, id_name)
 
-    def _taken(self, source: Source, entry: Entry, labeling: tuple[Source, str] | None) -> set[str]:
+    def _taken(self, source: Source, entry: Entry, labelings: list[Labeling]) -> set[str]:
         """The fields that are known to hold ids, labels or groups."""
         taken = {source.find(name) for name in (self.id_column, self.groups) if name}
-        if labeling is not None and (name := source.find(labeling[1])):
-            if labeling[0] is source:
+        for holder, column in labelings:
+            if not (name := source.find(column)):
+                continue
+            if holder is source:
                 is_labels = len(source.fields) > 1 or entry.is_listed
             else:  # A column of the same name is a copy, unless the name is only a position.
                 is_labels = source.is_table and source.fields[name].kind is not Kind.VECTOR
@@ -153,15 +162,15 @@ class Reading:
             taken.add(name if is_labels else None)
         return set(filter(None, taken))
 
-    def read_encoders(self, entry: Entry, labeling: tuple[Source, str] | None) -> list[Encoder]:
+    def read_encoders(self, entry: Entry, labelings: list[Labeling]) -> list[Encoder]:
         source = self.open(*entry.address)
-        used = self._taken(source, entry, labeling)
+        used = self._taken(source, entry, labelings)
         encoders = []
         with blaming(source.path):
             try:
                 groups = embedding_fields(source, entry.address.name, used)
             except NoEmbeddings:
-                if entry.is_listed and labeling and labeling[0] is source:
+                if entry.is_listed and any(holder is source for holder, _ in labelings):
                     return []
                 raise
             if entry.is_listed and [source.fields[n].kind for n in groups[0]] == [Kind.WHOLE]:

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from .._counting.scale import as_source
 from . import formats
 from .columns import label_field
-from .label_rows import place_labels
-from .labels import clean_labels
+from .label_rows import Labeling, joined_labels
 from .matching import Encoder
 from .source import Array, InputError, warn
 
@@ -21,7 +20,7 @@ class Sharded(NamedTuple):
 
 
 def read_shards(
-    names: Sequence[str], labels: str | None, id_column: str | None, unlabeled: str | None
+    names: Sequence[str], labels: Sequence[str], id_column: str | None, unlabeled: str | None
 ) -> Sharded | None:
     """Open the files without reading a row. None for one source that needs the full reader."""
     paths = [Path(name).expanduser() for name in names]
@@ -38,23 +37,29 @@ def read_shards(
         return None
     if not len(rows):
         raise InputError(f"{paths[0]} has no rows")
-    if labels is None:
+    if not labels:
         return Sharded(rows, None)
     _warn_of_order(paths)
 
-    path, name = formats.locate(labels)
-    source = formats.open_source(path, name)
-    id_name = source.find(id_column) if id_column else None
-    name = source.require(name) if name else label_field(source, id_name)
-    if path.suffix.lower() == ".npy" and re.fullmatch(r"-?\d+", unlabeled or "0"):
+    labelings = [_open_labels(address, id_column) for address in labels]
+    source, name = labelings[0]
+    is_one_array = len(labels) == 1 and source.path.suffix.lower() == ".npy"
+    if is_one_array and re.fullmatch(r"-?\d+", unlabeled or "0"):
         mapped = source.values(name)
         if len(source.fields) == 1 and mapped.dtype.kind in "iu" and mapped.shape == (len(rows),):
             return Sharded(rows, mapped, int(unlabeled) if unlabeled else None)
     encoder = Encoder(formats.open_source(paths[0]), rows, [])
     if len(paths) > 1:
         encoder.source.path = Path(f"the set of {len(paths)} shards")  # for messages
-    values = place_labels(source, name, encoder, [encoder], id_column)
-    return Sharded(rows, clean_labels(path, values, unlabeled))
+    joined = joined_labels(labelings, encoder, [encoder], id_column, unlabeled)
+    return Sharded(rows, joined.labels)
+
+
+def _open_labels(address: str, id_column: str | None) -> Labeling:
+    path, name = formats.locate(address)
+    source = formats.open_source(path, name)
+    id_name = source.find(id_column) if id_column else None
+    return source, source.require(name) if name else label_field(source, id_name)
 
 
 def _warn_of_order(paths: list[Path]) -> None:

@@ -4,17 +4,19 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 
+import numpy as np
+
 from . import formats
 from . import names as roles
 from .cells import Kind, is_blank, objects
-from .label_rows import place_labels
+from .label_rows import Labeling, place_labels
 from .matching import Encoder
 from .source import Array, InputError, Source, listing
 
 
 def read_texts(
     wanted: str | None,
-    labeling: tuple[Source, str] | None,
+    labelings: list[Labeling],
     first: Encoder,
     encoders: list[Encoder],
     id_column: str | None,
@@ -25,16 +27,21 @@ def read_texts(
         cells = place_labels(source, name, first, encoders, id_column)
         return objects([None if is_blank(cell) else str(cell) for cell in cells])
 
-    sources = [encoder.source for encoder in encoders] + ([labeling[0]] if labeling else [])
+    sources = [encoder.source for encoder in encoders] + [source for source, _ in labelings]
     if wanted is None:
+        texts = None
         for source in sources:
-            taken = labeling[1] if labeling and labeling[0] is source else None
-            if name := _text_field(source, [taken, id_column]):
+            taken = [column for holder, column in labelings if holder is source]
+            if name := _text_field(source, [*taken, id_column]):
                 # Nobody asked for them, and whatever is odd about the file was said of its labels.
                 with suppress(InputError), warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    return placed(source, name)
-        return None
+                    found = placed(source, name)
+                    # A table of labels may cover only some rows, so a later one fills the gaps.
+                    texts = found if texts is None else np.where(texts.astype(bool), texts, found)
+                    if all(texts):
+                        break
+        return texts
     for source in sources:
         if name := source.find(wanted):
             return placed(source, name)
@@ -61,6 +68,7 @@ def _text_field(source: Source, taken: Iterable[str | None]) -> str | None:
         name: field.sample
         for name, field in source.fields.items()
         if field.kind is Kind.TEXT and name not in taken and not roles.has_role(name)
+        if name != roles.WHY
     }
     wordy = (
         name

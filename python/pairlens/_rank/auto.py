@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Floats
+from .._stats.probe import MOST_CLASSES_TO_FIT
 from .held_out import HeldOut
-from .opinions import MOST_CLASSES_TO_FIT, Opinion
+from .opinions import Opinion
 from .pool import FOREIGN_SHARES, survey_pool
 from .task import Task
 from .vote import Vote

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from .._base.labels import Labels
+from .._stats.probe import MOST_CLASSES_TO_FIT
 from .._views.words import listed, shortened
 from .auto import Estimate
-from .opinions import MOST_CLASSES_TO_FIT
 from .task import Task
 
 # A finding is told past this chance. Of 180 tidy tasks, none passed the first and 4% the second.

@@ -6,12 +6,10 @@ import numpy as np
 
 from .._base.types import Codes, Floats, Matrix, Singles
 from .._stats.centers import CenterSimilarities
-from .._stats.probe import Probes, standardized
+from .._stats.probe import MOST_CLASSES_TO_FIT, Probes, standardized
 from .guesses import Smoother, self_train
 from .task import Task
 
-# Past this a logistic regression takes minutes, and the nearest class centre stands in for it.
-MOST_CLASSES_TO_FIT = 256
 _BATCH_VALUES = 2**21
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._base.text import plain
 from .._base.types import Floats
-from .._views.blocks import Block, Heading, Note, Verdict
+from .._views.blocks import Block, Code, Heading, Note, Verdict
 from .._views.result import Result
 from .._views.words import counted, labeled_in_classes, percent
 from .parts import DECISIVE, Evidence
@@ -171,12 +171,23 @@ class Ranking(Result):
         yield from map(Note, self.notes)
         yield self._standings().table()
         yield from self._standings().charts()
+        if self.method == "auto":
+            yield self._lines_to_use()
         yield Heading("Behind the ranking")
         if self.class_shares is not None:
             yield class_table(
                 self.classes, self.class_sizes, self.class_shares, self.class_accuracy
             )
         yield evidence_table(self.evidence)
+
+    def _lines_to_use(self) -> Code:
+        metric = "" if self.metric == "euclidean" else f"metric={self.metric!r}"
+        lines = [
+            f"X = encoders[{self.best!r}]",
+            f"probe = pl.Probe({metric}).fit(X, y)  # all rows; y is None where there is no label",
+            "labels = probe.predict(X)  # or new rows",
+        ]
+        return Code("The classifier that was scored", lines)
 
     def _standings(self) -> Standings:
         estimates = {name: (score, *self.intervals[name]) for name, score in self.scores.items()}

@@ -18,14 +18,14 @@ class CenterSimilarities:
         self._codes = codes
         self._points = points / (np.linalg.norm(points, axis=1, keepdims=True) + _TINY)
         self._sums = one_hot(codes).astype(np.float32) @ self._points
-        self._centers = self._sums / (np.linalg.norm(self._sums, axis=1, keepdims=True) + _TINY)
+        self.centers = self._sums / (np.linalg.norm(self._sums, axis=1, keepdims=True) + _TINY)
 
     def blocks(self) -> Iterator[tuple[Indices, Singles]]:
         """Some rows and their (rows, classes) cosines. A row is left out of its own centre."""
         n, step = len(self._points), max(1, _BLOCK_VALUES // len(self._sums))
         for rows in np.split(np.arange(n), range(step, n, step)):
             points, codes = self._points[rows], self._codes[rows]
-            cosines, labeled = points @ self._centers.T, np.flatnonzero(codes >= 0)
+            cosines, labeled = points @ self.centers.T, np.flatnonzero(codes >= 0)
             others = self._sums[codes[labeled]] - points[labeled]
             others /= np.linalg.norm(others, axis=1, keepdims=True) + _TINY
             cosines[labeled, codes[labeled]] = np.einsum("ij,ij->i", others, points[labeled])

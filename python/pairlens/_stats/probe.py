@@ -6,33 +6,65 @@ labels a call to scikit-learn is nearly all overhead.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
+from .._base.matrix import row_blocks
 from .._base.points import as_points
 from .._base.types import Codes, Floats, Mask, Matrix, Singles
 from .components import Spectrum
 
+# Past this a logistic regression takes minutes, and the nearest class centre stands in for it.
+MOST_CLASSES_TO_FIT = 256
 _C = 10.0
 # A row is pulled in to this many times the distance within which nine rows in ten lie.
 _FARTHEST = 4.0
 
 
+class Scaling(NamedTuple):
+    """Makes rows centered and of mean squared length 1, with little say for a few far outliers."""
+
+    metric: str
+    median: Floats
+    limit: float  # of a row's distance from the median
+    mean: Floats  # of the rows that were pulled in, in units of the limit
+    length: float  # likewise, their root mean squared distance from that mean
+
+    @classmethod
+    def of(cls, matrix: Matrix, metric: str) -> "Scaling":
+        median = np.median(as_points(matrix[:: len(matrix) // 32 + 1], metric), axis=0)
+        blocks = [block for _, block in row_blocks(matrix)]
+        lengths = np.concatenate([_lengths(as_points(block, metric) - median) for block in blocks])
+        if not lengths.any():
+            return cls(metric, median, 1.0, 0 * median, 1.0)
+        limit = _FARTHEST * np.quantile(lengths[lengths > 0], 0.9, method="lower")
+        unscaled = cls(metric, median, limit, 0 * median, 1.0)
+        sums = [unscaled._pulled_in(block).sum(axis=0) for block in blocks]
+        mean = np.sum(sums, axis=0) / len(matrix)
+        variance = np.square(np.minimum(lengths / limit, 1)).mean() - mean @ mean
+        return cls(metric, median, limit, mean, float(np.sqrt(variance)))
+
+    def apply(self, matrix: Matrix) -> Singles:
+        scaled = np.empty(matrix.shape, np.float32)
+        for start, block in row_blocks(matrix):
+            scaled[start : start + len(block)] = (self._pulled_in(block) - self.mean) / self.length
+        return scaled
+
+    def _pulled_in(self, block: Matrix) -> Floats:
+        points = as_points(block, self.metric)
+        points -= self.median
+        points /= np.maximum(_lengths(points), self.limit)[:, None]
+        return points
+
+
+def _lengths(points: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", points, points))
+
+
 def standardized(matrix: Matrix, metric: str) -> Singles:
-    """Centered rows of mean squared length 1, on which a few far outliers have little say."""
-    points = as_points(matrix, metric)
-    points -= np.median(points[:: len(points) // 32 + 1], axis=0)
-    lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-    if not lengths.any():
-        return np.zeros(points.shape, np.float32)
-    limit = _FARTHEST * np.quantile(lengths[lengths > 0], 0.9, method="lower")
-    points /= np.maximum(lengths, limit)[:, None]
-    singles = points.astype(np.float32)
-    singles -= points.mean(axis=0).astype(np.float32)
-    singles /= np.sqrt(np.einsum("ij,ij->i", singles, singles).mean())
-    return singles
+    return Scaling.of(matrix, metric).apply(matrix)
 
 
 class Probes:
@@ -53,9 +85,20 @@ class Probes:
         intercept = np.full((len(points), 1), 1 / np.sqrt(curvature * len(codes)), np.float32)
         self._features = np.hstack([points @ axes - (mean @ axes).astype(np.float32), intercept])
         self._penalties = np.append(penalty * scales**2, 0)
+        self._axes, self._mean = axes, mean
+
+    def coefficients(self) -> tuple[Floats, Floats]:
+        """The (classes, width) weights and the intercepts of the probe that has every label."""
+        fitted = self._fit(np.ones((1, len(self._codes)), bool), lambda: None).astype(np.float64)
+        weights = fitted[:, :-1] @ self._axes.T
+        return weights, fitted[:, -1] * self._features[0, -1] - weights @ self._mean
 
     def logits(self, trained: Mask, between_steps: Callable[[], None] = lambda: None) -> Singles:
         """(probes, classes, rows), from one probe for each row of the (probes, labelled) mask."""
+        logits = self._fit(trained, between_steps) @ self._features.T
+        return logits.reshape(len(trained), self._n_classes, -1)
+
+    def _fit(self, trained: Mask, between_steps: Callable[[], None]) -> Singles:
         labeled, rows = self._features[: len(self._codes)], np.arange(len(self._codes))
         shape = (len(trained), self._n_classes, -1)
 
@@ -76,5 +119,4 @@ class Probes:
         start = np.zeros(len(trained) * self._n_classes * labeled.shape[1])
         options = {"gtol": 1e-3, "ftol": 1e-7, "maxcor": 5, "maxiter": 200}
         best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
-        weights = best.astype(np.float32).reshape(-1, labeled.shape[1])
-        return (weights @ self._features.T).reshape(shape)
+        return best.astype(np.float32).reshape(-1, labeled.shape[1])

@@ -42,6 +42,13 @@ class Chart(NamedTuple):
     on_page: bool = True  # False: only in `plot()`, since a table draws the same
 
 
+class Code(NamedTuple):
+    """Lines of Python to copy."""
+
+    title: str
+    lines: Sequence[str]
+
+
 class Name(NamedTuple):
     """A cell with one of the user's names, which is cut to fit."""
 
@@ -98,4 +105,4 @@ class Table:
         return first if len(self.items) > len(first) + 2 else range(len(self.items))
 
 
-Block = Verdict | Note | Heading | KeyFigures | Chart | Table
+Block = Verdict | Note | Heading | KeyFigures | Chart | Table | Code

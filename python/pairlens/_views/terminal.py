@@ -10,6 +10,7 @@ from rich.text import Text
 from .._base.text import plain
 from .blocks import (
     Block,
+    Code,
     Heading,
     KeyFigures,
     Name,
@@ -51,6 +52,9 @@ def _parts(block: Block, width: int, unfolded: str | None) -> Iterator[Renderabl
         case KeyFigures():
             yield ""
             yield from (f"{name}: {value} ({detail})" for name, value, detail in block.figures)
+        case Code():
+            yield Text(f"\n{block.title}", style="bold")
+            yield from (f"    {plain(line)}" for line in block.lines)
         case Table():
             yield Text(f"\n{block.title}", style="bold")
             yield plain(block.reading)

@@ -1,0 +1,132 @@
+"""One space from all the encoders, each weighted by how well it explains the labels.
+
+The labels are taken for a Gaussian process with the kernel exp(-d² / 2), where d² is a weighted
+mean of the squared distances in every view. The weights climb its marginal likelihood, from a
+Dirichlet prior that favours encoders which spread the rows over many clusters.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from scipy.special import softmax
+
+from .._base.blas import blas_threads
+from .._base.types import Codes, Floats, Indices, Matrix, Singles
+from .._counting import default_threads
+from .pool import SAMPLE_ROWS, Draw, Pool
+from .projections import Principal, Shared
+from .spaces import Space
+
+# Set by the error in bench/labelling.py on cifar10, banking77, sentiment and offensive.
+NOISE, OFFSET = 0.15, 1.0  # the variances of a label's noise and of a class's level
+_SPREAD_POWER = 2.0  # of an encoder's effective dimension × its structure, as its prior weight
+_SHARED_PRIOR, _FEWEST_TO_SHARE = 0.7, 3
+_PLAIN_AND_SMOOTH = 0.4, 0.6
+_PRIOR_STRENGTH = 3.0
+_STEPS, _STEP = 15, 0.7
+_NARROWEST, _WIDEST, _LABELS_A_COLUMN = 64, 256, 4  # more labels and classes need more components
+# These bound the time.
+_MOST_VIEWS, _LEAST_WEIGHT = 8, 0.03  # the second, of the largest
+_MOST_LABELS, _ROWS_A_CLASS = 256, 4
+
+
+def build_spaces(pool: Pool, draw: Draw, step: Callable[[], object]) -> list[Space]:
+    """One for each encoder, and then what they share, if there are enough of them."""
+    wanted = max(2 * len(pool.labels.classes), len(draw.labeled) // _LABELS_A_COLUMN)
+    width, sample = int(np.clip(wanted, _NARROWEST, _WIDEST)), draw.sample[:SAMPLE_ROWS]
+
+    def build(matrix: Matrix) -> Space:
+        return Space(Principal(matrix, sample, width, pool.metric), sample, pool.n)
+
+    # One encoder a thread: the matrices are too small for BLAS to share out well.
+    spaces, executor = [], ThreadPoolExecutor(pool.threads or default_threads())
+    try:
+        with blas_threads(1):
+            for space in executor.map(build, pool.matrices.values()):
+                spaces.append(space)
+                step()
+            if len(spaces) >= _FEWEST_TO_SHARE:
+                shared = Shared([space.projection for space in spaces], width)
+                spaces.append(Space(shared, sample, pool.n))
+    finally:
+        executor.shutdown(cancel_futures=True)
+    return spaces
+
+
+class Mixture:
+    def __init__(self, spaces: list[Space], labeled: Indices, pool: Pool) -> None:
+        self._spaces, self._names, self._threads = spaces, list(pool.matrices), pool.threads
+        weights = np.outer(_prior(spaces, len(self._names)), _PLAIN_AND_SMOOTH).ravel()
+        rows = labeled[_to_weigh_by(pool.labels.codes[labeled])]
+        if len(np.unique(codes := pool.labels.codes[rows])) > 1:
+            views = [view for space in spaces for view in space.views(rows, pool.threads)]
+            weights = _fitted(weights, np.array([squared_distances(v, v) for v in views]), codes)
+        weights[np.argsort(-weights, kind="stable")[_MOST_VIEWS:]] = 0
+        weights[weights < _LEAST_WEIGHT * weights.max()] = 0
+        self._weights = (weights / weights.sum()).reshape(-1, 2)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Of each encoder, with its part in what they share. The largest is first."""
+        weights = self._weights.sum(axis=1)
+        if isinstance(shared := self._spaces[-1].projection, Shared):
+            weights = weights[:-1] + weights[-1] * shared.shares
+        pairs = zip(self._names, weights.tolist(), strict=True)
+        return dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+    def points(self, rows: Indices) -> Singles:
+        """Vectors of mean squared length about 1."""
+        return np.hstack(
+            [
+                view * np.float32(np.sqrt(weight))
+                for space, weights in zip(self._spaces, self._weights, strict=True)
+                if weights.any()
+                for view, weight in zip(space.views(rows, self._threads), weights, strict=True)
+                if weight
+            ]
+        )
+
+
+def squared_distances(a: Singles, b: Singles) -> Singles:
+    squares = a @ b.T
+    squares *= -2
+    squares += np.einsum("ij,ij->i", a, a)[:, None]
+    squares += np.einsum("ij,ij->i", b, b)
+    return np.maximum(squares, 0, out=squares)
+
+
+def _prior(spaces: list[Space], n_encoders: int) -> Floats:
+    structures = np.array([space.structure for space in spaces[:n_encoders]])
+    prior = (structures * [space.dimension for space in spaces[:n_encoders]]) ** _SPREAD_POWER
+    prior /= prior.sum()
+    for shared in spaces[n_encoders:]:  # it is mostly noise if most of the encoders are
+        share = _SHARED_PRIOR * min(shared.structure / (prior @ structures), 1) ** _SPREAD_POWER
+        prior = np.append((1 - share) * prior, share)
+    return prior
+
+
+def _to_weigh_by(codes: Codes) -> Indices:
+    """Few enough places, from few enough classes that most rows have a classmate."""
+    classes, firsts = np.unique(codes, return_index=True)
+    chosen = classes[np.argsort(firsts)[: _MOST_LABELS // _ROWS_A_CLASS]]
+    return np.flatnonzero(np.isin(codes, chosen))[:_MOST_LABELS]
+
+
+def _fitted(prior: Floats, squares: Singles, codes: Codes) -> Floats:
+    """Exponentiated gradient ascent. The process's scale is profiled out."""
+    targets = 1.0 * (codes[:, None] == np.unique(codes))
+    m, n_classes = targets.shape
+    targets -= 1 / n_classes
+    weights, flat = prior, squares.reshape(len(prior), -1)
+    for _ in range(_STEPS):
+        kernel = np.exp(-(weights.astype(np.float32) @ flat).reshape(m, m) / 2)
+        inverse = np.linalg.inv(kernel + OFFSET + NOISE * np.eye(m))
+        dual = inverse @ targets
+        by_entry = (n_classes - 1) / 2 * (m * dual @ dual.T / np.vdot(dual, targets) - inverse)
+        slopes = flat @ (-by_entry * kernel / 2).astype(np.float32).ravel()
+        slopes = slopes - slopes @ weights
+        pull = _PRIOR_STRENGTH * prior / weights
+        steps = (slopes + pull - _PRIOR_STRENGTH) / (pull + np.abs(slopes).max() / 2 + 1)
+        weights = softmax(np.log(weights) + _STEP * steps.clip(-1, 1))
+    return weights

@@ -1,0 +1,168 @@
+"""`predict`: a label for every row."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._base.arguments import check_confidence, check_progress, real_number
+from .._base.blas import blas_threads
+from .._base.intervals import central_interval
+from .._base.labels import require_classes_to_learn
+from .._base.limits import require_memory
+from .._base.types import Codes, Floats, Indices, Integers, Progress
+from .._stats.folds import deal_folds
+from .._views.words import counted, listed
+from .calibration import Calibration
+from .mixture import Mixture, build_spaces
+from .pool import MOST_LABELS, Draw, Pool, check_pool
+from .prediction import Prediction
+from .regression import Regression
+from .spaces import Space
+
+_BLOCK_ROWS, _BLOCK_VALUES = 4096, 2**21  # the second bounds a block's rows × classes
+_DRAWS = 4000
+_FEW_LABELS = 400  # with more, the encoders' weights can hardly fit their noise
+
+
+def predict(
+    encoders: Any,
+    y: Any,
+    *,
+    precision: float = 0.95,
+    unlabeled: Any = None,
+    metric: str = "euclidean",
+    confidence: float = 0.95,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Prediction:
+    """Label every row from a few labels, all the encoders and the shape of the pool.
+
+    Parameters
+    ----------
+    encoders : mapping of str to (n, width) array-like, or one such matrix
+        Embeddings of the same rows, in one order. Poor encoders get little or no weight.
+    y : (n,) array-like
+        Hashable labels of at least two classes. None, NaN and "" mean no label.
+    precision : float
+        The share of the rows marked `safe` that should be right.
+    unlabeled : optional
+        One more label value that means no label, such as -1.
+    metric : {"euclidean", "cosine"}
+    confidence : float
+        The level of the accuracy's interval.
+    seed : int
+    threads : int, optional
+    progress : callable, optional
+        Called with (steps done, steps in all).
+
+    Returns
+    -------
+    Prediction
+
+    Examples
+    --------
+    >>> predict([0, 1, 2, 10, 11, 12], ["a", "", "", "", "", "b"]).labels.tolist()
+    ['a', 'a', 'a', 'b', 'b', 'b']
+    """
+    confidence, report = check_confidence(confidence), check_progress(progress)
+    if not 0 < (precision := real_number(precision, "precision")) < 1:
+        raise ValueError(f"precision must lie between 0 and 1, such as 0.95, not {precision}")
+    pool = check_pool(encoders, y, unlabeled, metric, seed, threads)
+    require_classes_to_learn(pool.labels)
+    codes, classes, _ = pool.labels
+    what = f"the probabilities of {len(classes):,} classes for {pool.n:,} rows"
+    require_memory(8 * pool.n * len(classes), what, "predict a part of the rows at a time")
+
+    given, rest = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
+    step = min(_BLOCK_ROWS, _BLOCK_VALUES // len(classes))
+    starts, done = range(0, len(rest), step), itertools.count(1)
+
+    def advance() -> None:
+        report(next(done), len(pool.matrices) + len(starts))
+
+    with blas_threads(1):
+        draw = pool.draw()
+    spaces = build_spaces(pool, draw, advance)
+    probabilities = np.zeros((pool.n, len(classes)))
+    probabilities[given, codes[given]] = 1
+    odds, gaps = np.empty(len(rest)), np.empty(len(rest), np.float32)
+    with blas_threads(pool.threads):
+        mixture = Mixture(spaces, draw.labeled, pool)
+        regression = Regression(mixture.points(draw.labeled), codes[draw.labeled], len(classes))
+        if len(spaces) > 1 and len(draw.labeled) <= _FEW_LABELS:
+            held_scores, held_codes = _held_out_of_weights(spaces, draw.labeled, pool)
+        else:
+            held_scores, held_codes = regression.held_out(step)
+        distinct_sizes = np.bincount(codes[draw.labeled], minlength=len(classes))
+        calibration = Calibration(held_scores, held_codes, distinct_sizes)
+        for start in starts:
+            block = slice(start, start + step)
+            scores, gaps[block] = regression.scores(mixture.points(rest[block]))
+            probabilities[rest[block]] = calibration.probabilities(scores)
+            odds[block] = calibration.raw_odds(scores)
+            advance()
+
+    misfits, safe = np.zeros((2, pool.n), bool)
+    misfits[rest] = gaps > regression.farthest_fit(gaps)
+    if (distinct_sizes > 1).any():
+        chances = calibration.cautious_chances(odds) * ~misfits[rest]
+        safe[rest[_surest(chances, precision)]] = True
+    judged = odds if len(rest) else calibration.raw_odds(held_scores)
+    accuracies = calibration.accuracies(judged, _DRAWS, pool.random())
+    low, high = central_interval(accuracies, confidence).tolist()
+    accuracy = float(accuracies.mean())
+    return Prediction(
+        labels=classes[probabilities.argmax(axis=1)],
+        probabilities=probabilities,
+        classes=classes,
+        given=codes >= 0,
+        safe=safe & ~misfits,
+        fits_no_class=misfits,
+        accuracy=accuracy,
+        interval=(min(low, accuracy), max(high, accuracy)),
+        weights=mixture.weights,
+        precision=precision,
+        confidence=confidence,
+        metric=metric,
+        notes=tuple(_notes(pool, draw, distinct_sizes)),
+    )
+
+
+def _held_out_of_weights(spaces: list[Space], labeled: Indices, pool: Pool) -> tuple[Floats, Codes]:
+    """Each labelled row's scores when neither the regression nor the weights have seen its label.
+
+    Weights that were fitted to a few labels flatter them.
+    """
+    codes, n_classes = pool.labels.codes[labeled], len(pool.labels.classes)
+    folds, scores = deal_folds(codes), np.empty((len(codes), n_classes))
+    for fold in np.unique(folds):
+        points = Mixture(spaces, labeled[folds != fold], pool).points(labeled)
+        held, _ = Regression(points, codes, n_classes).held_out(len(codes))
+        scores[folds == fold] = held[folds == fold]
+    return scores, codes
+
+
+def _surest(chances: Floats, precision: float) -> Indices:
+    """The most places whose mean chance reaches `precision`. Rows that tie go together."""
+    ordered = np.sort(chances)[::-1]
+    is_enough = np.cumsum(ordered) >= precision * np.arange(1, len(ordered) + 1)
+    is_enough[:-1] &= ordered[:-1] > ordered[1:]
+    is_enough &= ordered > 0.5  # a surplus of sure rows does not excuse one that is likely wrong
+    return np.flatnonzero(chances >= ordered[is_enough].min(initial=np.inf))
+
+
+def _notes(pool: Pool, draw: Draw, distinct_sizes: Integers) -> Iterator[str]:
+    alone = pool.labels.classes[distinct_sizes < 2].tolist()
+    if len(alone) == len(distinct_sizes):
+        yield "Nothing can check one label a class, so the accuracy is a guess. Label more rows."
+    elif alone:
+        yield f"Label more of {listed(alone)}: one label each cannot be checked."
+    if len(draw.labeled) <= _FEW_LABELS:
+        yield "The accuracy and safe rows are for random labels; after suggest they can run high."
+    if (n_labeled := int(pool.labels.sizes.sum())) > MOST_LABELS:
+        yield f"Learned from a random {MOST_LABELS:,} of the {n_labeled:,} labels."
+    if draw.n_copies:
+        yield f"Copies and near-copies count once: {counted(draw.n_copies, 'row')} taught nothing."

@@ -1,0 +1,179 @@
+"""`suggest`: the next rows to label."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .._base.arguments import check_progress, whole_number
+from .._base.blas import blas_threads
+from .._base.labels import require_classes_to_learn
+from .._base.limits import MAX_ROWS
+from .._base.types import Codes, Indices, Progress, Singles
+from .._views.words import counted, percent, shortened
+from .coverage import trusted_radius
+from .herding import PICKS_A_BLOCK, doubts, gaps_to, herd
+from .mixture import Mixture, build_spaces
+from .pool import SAMPLE_ROWS, Draw, Pool, check_pool
+from .regression import Regression
+from .suggestion import Suggestion
+
+_ROWS_A_PICK = 2  # a large batch is chosen from a sample at least this many times as large
+_TORN = 0.25  # two classes whose scores are nearer than this are both named as the reason
+
+
+def suggest(
+    encoders: Any,
+    y: Any = None,
+    n: int = 20,
+    *,
+    last: Any = None,
+    unlabeled: Any = None,
+    metric: str = "euclidean",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Suggestion:
+    """Pick the `n` unlabelled rows whose labels would teach most about the others.
+
+    Parameters
+    ----------
+    encoders : mapping of str to (rows, width) array-like, or one such matrix
+        Embeddings of the same rows, in one order.
+    y : (rows,) array-like, optional
+        The labels so far, of any number of classes. None, NaN and "" mean no label.
+    n : int
+        Fewer come back, with a note, if fewer rows are left. No two are copies.
+    last : array-like of int, optional
+        The rows of the last batch, to say what it gained. By default `n` labelled rows, taken at
+        random, stand in for it. It has no bearing on which rows are picked.
+    unlabeled, metric, seed, threads, progress
+        As in `predict`.
+
+    Returns
+    -------
+    Suggestion
+
+    Examples
+    --------
+    >>> sorted(suggest([0, 1, 2, 10, 11, 12], None, 2).rows.tolist())
+    [1, 4]
+    """
+    wanted, report = whole_number(n, "n", MAX_ROWS), check_progress(progress)
+    pool = check_pool(encoders, y, unlabeled, metric, seed, threads)
+    codes, classes, sizes = pool.labels
+    if len(classes) > 1:
+        require_classes_to_learn(pool.labels)
+    last_rows = None if last is None else _check_rows(last, pool.n)
+    with blas_threads(1):
+        draw, free = _draw_enough(pool, wanted)
+    n, done = min(wanted, len(free)), itertools.count(1)
+
+    def advance() -> None:
+        report(next(done), len(pool.matrices) + n // PICKS_A_BLOCK + 1)
+
+    spaces = build_spaces(pool, draw, advance)
+    with blas_threads(pool.threads):
+        mixture = Mixture(spaces, draw.labeled, pool)
+        points, labeled = mixture.points(draw.sample), mixture.points(draw.labeled)
+        beliefs = _Beliefs(labeled, codes[draw.labeled], points, len(classes))
+        gaps, picks, reasons = gaps_to(labeled, points, pool), [], []
+        for place, share in herd(points, gaps, beliefs.doubts, free, n, pool):
+            picks.append(place)
+            reasons.append(beliefs.reason(place, share, classes))
+            if len(picks) % PICKS_A_BLOCK == 0:
+                advance()
+
+        radius = trusted_radius(points, beliefs.guesses, pool)
+        seen, covered = points[:SAMPLE_ROWS], gaps[:SAMPLE_ROWS] <= radius
+        after = covered | (gaps_to(points[picks], seen, pool) <= radius)
+        if last_rows is None:
+            is_last = np.arange(len(draw.labeled)) < wanted
+        else:
+            is_last = np.isin(draw.labeled, last_rows)
+        gain = changed = None
+        if is_last.any():
+            gain = float(covered.mean() - (gaps_to(labeled[~is_last], seen, pool) <= radius).mean())
+            before = _Beliefs(labeled[~is_last], codes[draw.labeled[~is_last]], seen, len(classes))
+            if before.guesses is not None and beliefs.guesses is not None:
+                changed = float((before.guesses != beliefs.guesses[:SAMPLE_ROWS]).mean())
+    advance()
+    return Suggestion(
+        rows=draw.sample[picks].astype(np.int64),
+        reasons=tuple(reasons),
+        coverage=float(covered.mean()),
+        coverage_after=float(after.mean()),
+        last_size=int(is_last.sum()),
+        last_is_known=last_rows is not None,
+        last_gain=gain,
+        last_changed=changed,
+        weights=mixture.weights,
+        n=pool.n,
+        n_labeled=int(sizes.sum()),
+        classes=classes,
+        metric=metric,
+        notes=tuple(_notes(pool, draw, wanted, n)),
+    )
+
+
+class _Beliefs:
+    """What the labels so far say of some points. Without two classes, that is nothing."""
+
+    def __init__(self, labeled: Singles, codes: Codes, points: Singles, n_classes: int) -> None:
+        self.doubts = np.ones(len(points))
+        self.guesses: Indices | None = None
+        if len(np.unique(codes)) < 2:
+            return
+        regression = Regression(labeled, codes, n_classes)
+        blocks = np.array_split(points, len(points) // 1024 + 1)
+        tops, leaders, gaps = [], [], []
+        for found in map(regression.scores, blocks):
+            leaders.append(np.argpartition(-found.by_class, (0, 1), axis=1)[:, :2].copy())
+            tops.append(np.take_along_axis(found.by_class, leaders[-1], axis=1))
+            gaps.append(found.gaps)
+        self._leaders, self._tops = np.vstack(leaders), np.vstack(tops)
+        self._is_misfit = np.hstack(gaps) > regression.farthest_fit(np.hstack(gaps))
+        self.doubts, self.guesses = doubts(self._tops), self._leaders[:, 0]
+
+    def reason(self, place: int, share: float, classes: Any) -> str:
+        reach = f"would be the nearest label for {percent(share)} of the rows"
+        if self.guesses is None:
+            return reach.capitalize()
+        if self._is_misfit[place]:
+            return f"Unlike every labelled row, so maybe a new class; {reach}"
+        first, second = (shortened(classes[code]) for code in self._leaders[place])
+        if self._tops[place, 0] - self._tops[place, 1] < _TORN:
+            return f"Could be {first} or {second}; {reach}"
+        return f"Probably {first}; {reach}"
+
+
+def _draw_enough(pool: Pool, n: int) -> tuple[Draw, Indices]:
+    """A draw, and the places in its sample that may be picked: `n` or more, if there are."""
+    size = max(SAMPLE_ROWS, _ROWS_A_PICK * n)
+    while True:
+        draw = pool.draw(size)
+        unlabeled = draw.sample[pool.labels.codes[draw.sample] < 0]
+        distinct = pool.without_equals(np.concatenate([draw.labeled, unlabeled]))
+        free = np.flatnonzero(np.isin(draw.sample, distinct[pool.labels.codes[distinct] < 0]))
+        if size >= pool.n or len(free) >= _ROWS_A_PICK * n:
+            return draw, free
+        size *= 4
+
+
+def _check_rows(last: Any, n: int) -> Indices:
+    rows = np.asarray(last)
+    if rows.size and (rows.ndim != 1 or rows.dtype.kind not in "iu"):
+        raise TypeError("last must be a list of row numbers, such as an earlier result's rows")
+    if len(outside := rows[(rows < 0) | (rows >= n)]):
+        raise ValueError(f"last holds row {outside[0]}, but the rows run from 0 to {n - 1:,}")
+    return rows.astype(np.intp)
+
+
+def _notes(pool: Pool, draw: Draw, wanted: int, n: int) -> Iterator[str]:
+    left = pool.n - int(pool.labels.sizes.sum())
+    if n < wanted:
+        copies = f", and {left - n:,} of them copy another row" * (n < left)
+        yield f"Asked for {wanted:,}, but only {counted(left, 'row')} had no label{copies}."
+    if len(draw.sample) + draw.n_copies < pool.n:
+        yield f"Chose among a random {len(draw.sample):,} rows; another seed draws others."

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import check_estimator
+
+import pairlens as pl
+from pairlens._views.blocks import Code
+from zoos import rank, zoo
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_probe_passes_scikit_learns_checks():
+    check_estimator(pl.Probe())
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("sizes", [(60, 30), (40, 30, 20)])
+def test_it_is_a_logistic_regression_on_rows_scaled_with_the_pool(sizes, metric):
+    encoders, _, y = zoo(sizes)
+    X, new = 1e3 * encoders["3"] + 500, 1e3 * encoders["1.5"] + 500
+    old, seen = (
+        rows / np.linalg.norm(rows, axis=1, keepdims=True) if metric == "cosine" else rows
+        for rows in (X, new)
+    )
+    old, seen = ((rows - old.mean(axis=0)) / old.var(axis=0).sum() ** 0.5 for rows in (old, seen))
+    oracle = LogisticRegression(C=10, tol=1e-9, max_iter=999).fit(old[y >= 0], y[y >= 0])
+    found = pl.Probe(metric, unlabeled=-1).fit(X, y).predict_proba(new)
+    np.testing.assert_allclose(found, oracle.predict_proba(seen), atol=3e-3)
+
+
+def test_past_256_classes_a_row_gets_the_nearest_centre_by_cosine():
+    X, y = np.random.default_rng(0).normal(size=(600, 8)), np.arange(600) % 300
+    directions = (X - X.mean(axis=0)) / np.linalg.norm(X - X.mean(axis=0), axis=1, keepdims=True)
+    centers = directions[:300] + directions[300:]
+    nearest = (directions @ centers.T / np.linalg.norm(centers, axis=1)).argmax(axis=1)
+    np.testing.assert_array_equal(pl.Probe().fit(X, y).predict(X), nearest)
+
+
+def test_the_lines_of_a_ranking_reach_the_accuracy_that_it_states():
+    held = 0
+    for seed in range(20):
+        encoders, truth, y = zoo((70, 70, 70), seed=seed, distances=(2, 3))
+        encoders = {name: rows / 1e3 + 9 for name, rows in encoders.items()}
+        ranking = rank(encoders, y)
+        code = next(block for block in ranking._view() if isinstance(block, Code))
+        names = {"pl": pl, "encoders": encoders, "y": [c if c >= 0 else None for c in y]}
+        exec("\n".join(code.lines), names)
+        low, high = ranking.intervals[ranking.best]
+        held += low <= (names["labels"] == truth)[y < 0].mean() <= high
+    assert held >= 17  # at a true 95%, fewer has a chance of 1.6%
+
+
+def test_nan_names_its_row():
+    with pytest.raises(ValueError, match="NaN in row 1"):
+        pl.Probe().fit([[0.0], [np.nan], [2]], [0, 1, 1])
