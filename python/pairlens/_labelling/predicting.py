@@ -89,7 +89,7 @@ def predict(
     probabilities = np.zeros((pool.n, len(classes)))
     probabilities[given, codes[given]] = 1
     odds, gaps = np.empty(len(rest)), np.empty(len(rest), np.float32)
-    with blas_threads(pool.threads):
+    with blas_threads(1):  # on many small matrices, more threads mostly wait for each other
         mixture = Mixture(spaces, draw.labeled, pool)
         regression = Regression(mixture.points(draw.labeled), codes[draw.labeled], len(classes))
         if len(spaces) > 1 and len(draw.labeled) <= _FEW_LABELS:
