@@ -166,3 +166,10 @@ def test_too_few_classes_are_blamed_on_the_file_of_labels(command, label, cause,
     np.save("y.npy", [np.nan] * 29 + [label])
     status, _, err = run(capsys, command, "zoo/good.npy", "--labels", "y.npy")
     assert (status, err.partition(";")[0]) == (1, f"error: y.npy: {cause}")
+
+
+def test_a_closed_pipe_loses_no_file():
+    command = [sys.executable, "-m", "pairlens", "duplicates", "zoo/good.npy", "--radius", "2"]
+    with subprocess.Popen([*command, "--out", "found.csv"], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0 and Path("found.csv").read_text("utf-8").count("\n") > 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -65,10 +66,13 @@ def emit(
     """Print a result, as JSON or as text, and write its report if one was asked for."""
     from .._views.terminal import show
 
-    if as_json:
-        print(result.to_json())
-    else:
-        show(result._view(), unfolded)
+    try:
+        if as_json:
+            print(result.to_json(), flush=True)
+        else:
+            show(result._view(), unfolded)
+    except BrokenPipeError:  # As after `| head`. The files that were asked for are still due.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if html is not None:
         result.to_html(html, title=title)
         print_note(f"Wrote {html}")

@@ -35,9 +35,11 @@ def show(view: Iterable[Block], unfolded: str | None = None) -> None:
     """Print a view, and every line of the table whose title is `unfolded`."""
     screen = console()
     width = min(screen.width, _WIDEST)
-    for block in view:
-        for part in _parts(block, width, unfolded):
-            screen.print(part, width=width)
+    with screen.capture() as text:  # or rich would end the process on a closed pipe
+        for block in view:
+            for part in _parts(block, width, unfolded):
+                screen.print(part, width=width)
+    print(text.get(), end="", flush=True)
 
 
 def _parts(block: Block, width: int, unfolded: str | None) -> Iterator[RenderableType]:
