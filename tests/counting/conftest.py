@@ -4,7 +4,7 @@ import pytest
 
 import pairlens as pl
 from cuda_cards import card, emulated  # noqa: F401
-from kernels import kernel  # noqa: F401
+from each_kernel import kernel  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -1,1 +1,1 @@
-from kernels import kernel  # noqa: F401
+from each_kernel import kernel  # noqa: F401
