@@ -1,8 +1,8 @@
 """`rank` on data as people have it."""
 
-import os
 import signal
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -196,22 +196,26 @@ def test_too_many_classes_are_refused():
         pl.rank({"x": np.arange(40_002)}, np.arange(40_002) // 2)
 
 
-def test_ctrl_c_ends_the_fit_in_hand_and_starts_no_other(monkeypatch):
+def test_ctrl_c_ends_the_fit_in_hand_and_starts_no_other(monkeypatch, request):
+    # A job in the background starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     started, steps, ask = [], [], Task.end_if_stopped
 
     def interrupt(task):
         steps.append(1)
-        os.kill(os.getpid(), signal.SIGINT)
+        time.sleep(0.2)  # until every fit is queued
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
         task.stopped.wait(20)
         ask(task)
 
     monkeypatch.setattr(Task, "end_if_stopped", interrupt)
     fit = opinions.Probes
     monkeypatch.setattr(opinions, "Probes", lambda *given: started.append(1) or fit(*given))
-    before = threading.active_count()
+    before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         rank(*zoo()[::2])
-    assert (len(started), len(steps), threading.active_count()) == (1, 1, before)
+    assert (len(started), len(steps)) == (1, 1) and set(threading.enumerate()) <= before
 
 
 def test_the_study_runs_on_a_zoo_folder(tmp_path, capsys):
