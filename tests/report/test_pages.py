@@ -63,6 +63,8 @@ NAMED = {
 }
 UNUSUAL = {
     "no copies": lambda: pl.duplicates(X),
+    "retrieval with a lone row": lambda: pl.retrieval(X, np.append(Y[1:], 9)),
+    "copies": NAMED_IN_TABLES["duplicates"],
     "verification": lambda: pl.verification(X, Y, far=[0, 0.1, 1]),
     "verification of equal rows": lambda: pl.verification(0 * X[:3], [0, 0, 1]),
     "evaluation of one": lambda: evaluate({"only": X}, np.append(Y[1:], 9)),
