@@ -13,7 +13,7 @@ from .native import default_threads
 from .neighbors import Neighbors, nearest_neighbors, search
 from .pairs import MAX_PAIRS, Pairs, check_radius, joined_within, pairs_within
 from .passes import Passes
-from .radii import check_radii, default_radii
+from .radii import OFF_TIES, check_radii, default_radii
 from .reductions.ranks import Ranks, ranks_of_listed
 from .reductions.sieve import Sieve
 from .reductions.within import joined
@@ -23,6 +23,7 @@ from .view import NEAR_PAIRS, RadiusCurves, labeled_pairs
 __all__ = [
     "MAX_PAIRS",
     "NEAR_PAIRS",
+    "OFF_TIES",
     "Counts",
     "Job",
     "Neighbors",

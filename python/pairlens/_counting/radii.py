@@ -22,7 +22,7 @@ _PROBE_ROWS = 32
 _PROBE_NEIGHBORS = 32
 _PROBED_VALUES = 2**22
 # A radius on a sampled distance could sit on a mass of ties, where every pair needs a recheck.
-_OFF_TIES = 1 + 2**-14
+OFF_TIES = 1 + 2**-14
 
 # Applies a function to each block of a set, wherever its rows lie.
 Scan = Callable[[Callable[[Rows], float], Rows], Iterable[float]]
@@ -75,8 +75,8 @@ def default_radii(
     span = odds[0], min(odds[-1], 5.5)
     # Through a few knots, or the sample's noise would bunch the radii up.
     knots = np.linspace(*span, _KNOTS)
-    distances = np.interp(knots, odds, np.minimum(distances, cover / _OFF_TIES))
-    radii = np.interp(np.linspace(*span, n_radii - 1), knots, distances) * _OFF_TIES
+    distances = np.interp(knots, odds, np.minimum(distances, cover / OFF_TIES))
+    radii = np.interp(np.linspace(*span, n_radii - 1), knots, distances) * OFF_TIES
     return _filled(np.unique(np.append(np.minimum(radii, cover), cover)), n_radii)
 
 
@@ -111,9 +111,9 @@ def _covering_radius(sets: list[Rows], metric: str, threads: int | None, scan: S
     farthest = partial(_farthest, _unlabeled(center[None], "X"), metric, threads)
     reaches = [max(scan(farthest, rows)) for rows in sets]
     if metric == "cosine":
-        return 2 * _OFF_TIES
+        return 2 * OFF_TIES
     # Squares below 1e-308 lose their digits; the added term is more than that can cost.
-    cover = (reaches[0] + reaches[-1]) * _OFF_TIES**2 + 1e-158
+    cover = (reaches[0] + reaches[-1]) * OFF_TIES**2 + 1e-158
     return min(cover, sys.float_info.max / 2) if any(reaches) else 1.0
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.types import Floats, Indices, Mask
+from .._counting import OFF_TIES
 from .curve import Curve, Questions
 from .protocol import Protocol
 
@@ -15,7 +16,6 @@ _FINE_RADII = 128  # inside the brackets: narrow bins leave few pairs to measure
 _PLOT_RADII = 14  # for each kind of pair, and below the sample's reach
 _CANDIDATES = 2000
 _PARTS, _MOST_SPLIT = 32, 128  # a later pass cuts so many open bins, each into so many parts
-_OFF_TIES = 1 + 2**-14  # a radius on a mass of ties would send them all to a recheck
 
 
 class Sample(NamedTuple):
@@ -50,7 +50,7 @@ def sampled_pairs(protocol: Protocol) -> tuple[Indices, Indices, Mask]:
 def first_radii(sample: Sample, questions: Questions) -> tuple[Curve, Mask, float]:
     """The curve as estimated, its bins that bracket the answers, and the most pairs in those."""
     plot = np.concatenate([_spread(values, _PLOT_RADII) for values in sample])
-    tail = np.linspace(0, min(sample.different[0], 1e300) * _OFF_TIES, 2 * _PLOT_RADII)
+    tail = np.linspace(0, min(sample.different[0], 1e300) * OFF_TIES, 2 * _PLOT_RADII)
     plot = np.r_[plot, tail, np.inf]
     radii = np.unique(np.concatenate([plot, *(_spread(values, _CANDIDATES) for values in sample)]))
     low, middle, high = (_estimated(sample, radii, questions, z) for z in (-_ERRORS, 0, _ERRORS))
@@ -103,7 +103,7 @@ def _spread(ordered: Floats, count: int) -> Floats:
     reach = np.log(2 * len(ordered))
     shares = 1 / (1 + np.exp(np.linspace(reach, -reach, count)))
     ranks = shares * len(ordered) - 0.5
-    return np.interp(ranks, np.arange(len(ordered)), np.minimum(ordered, 1e300)) * _OFF_TIES
+    return np.interp(ranks, np.arange(len(ordered)), np.minimum(ordered, 1e300)) * OFF_TIES
 
 
 def _estimated(sample: Sample, radii: Floats, questions: Questions, errors: float) -> Curve:
