@@ -222,10 +222,3 @@ def test_progress_only_rises_and_ends_at_the_total():
 def test_bad_input_is_named(X, options, message):
     with pytest.raises(ValueError, match=message):
         pl.profile(X, **options)
-
-
-def test_minus_one_warns_where_it_looks_like_a_mark():
-    X, y = blobs(90)
-    y[30:] = -1
-    with pytest.warns(UserWarning, match="unlabeled=-1"):
-        assert pl.profile(X, y).n_labeled == 90

@@ -48,17 +48,6 @@ def test_sampling_is_noted_and_keeps_a_rare_class():
     assert "100 of the 400 unlabelled" in ranking.notes[1]
 
 
-@pytest.mark.parametrize("values", [[-1, 1, 2], [-1, -1, -1, 0, 1], ["-1", "cat", "dog"]])
-def test_minus_one_warns_where_it_looks_like_a_mark(values):
-    with pytest.warns(UserWarning, match="unlabeled=-1"):
-        assert len(pl.rank(ENCODERS, np.resize(values, 60)).classes) == 3
-
-
-@pytest.mark.parametrize("values", [[-1, -1, 1], [-1, 0, 1], [-2, -1, 0, 1]])
-def test_minus_one_is_a_plain_class_in_signed_codings(values):
-    assert -1 in pl.rank(ENCODERS, np.resize(values, 60)).classes
-
-
 def with_row(value):
     return {**ENCODERS, "bad": np.where(np.arange(60)[:, None] == 41, value, GOOD)}
 

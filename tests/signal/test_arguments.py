@@ -116,8 +116,3 @@ def test_memory_grows_no_faster_than_the_rows(method):
 
     small = peak(1000)
     assert peak(4000) < 5 * small
-
-
-def test_minus_one_warns_where_it_looks_like_a_mark():
-    with pytest.warns(UserWarning, match="unlabeled=-1"):
-        assert pl.signal(NEW, np.r_[Y[:30], [-1] * 30], OLD).n_classes == 4

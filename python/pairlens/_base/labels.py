@@ -1,20 +1,23 @@
 """From labels of any hashable type to small integers."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Set
 from contextlib import suppress
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .caller import warn_caller
 from .limits import MAX_CLASSES
 from .matrix import from_tensor
 from .types import Codes, Indices
 
 # Half-star ratings are classes; so are many values if each is common, as codes like 401.9 are.
 _MOST_FRACTIONAL_CLASSES, _FEWEST_REPEATS = 12, 3
+
+# The default of `unlabeled`, since None says that −1 is a class. As text, it survives a clone.
+UNSET: Any = "<unset>"
+_NEGATIVE = re.compile(r"-\.?\d")
 
 
 class Labels(NamedTuple):
@@ -105,6 +108,7 @@ def _is_missing(label: Any, unlabeled: Any) -> bool:
 def _encode(labels: NDArray[Any], unlabeled: Any, name: str) -> Labels:
     if unlabeled is not None and not isinstance(unlabeled, Hashable):
         raise TypeError(f"unlabeled must be one label, not {unlabeled!r:.60}")
+    unlabeled = None if unlabeled is UNSET else unlabeled
     if labels.dtype.kind == "f" and isinstance(unlabeled, float):
         unlabeled = float(labels.dtype.type(unlabeled))  # -99.9 is another number in float32
     if labels.dtype.kind not in "biufSU":
@@ -154,27 +158,32 @@ def _as_class_array(classes: list[Any]) -> NDArray[Any]:
 
 
 def check_labels(y: Any, n: int, unlabeled: Any) -> Labels:
-    """The encoded labels, with a warning where −1 seems to have been meant as no label."""
+    """The encoded labels of a question, whose `unlabeled` may be UNSET."""
     labels = encode_labels(y, n, unlabeled)
-    warn_of_minus_one(labels, unlabeled)
+    refuse_minus_one(labels, unlabeled)
     return labels
 
 
-def warn_of_minus_one(labels: Labels, unlabeled: Any) -> None:
-    if unlabeled is None and _minus_one_looks_like_a_mark(labels):
-        warn_caller(
-            "-1 is read as a class; if it marks rows with no label, as in scikit-learn, "
-            "pass unlabeled=-1 (--unlabeled -1)"
+def refuse_minus_one(labels: Labels, unlabeled: Any, other_cure: str = "") -> None:
+    """−1 may mean no label, unless it has one other class, or another negative one, beside it."""
+    if len(labels.classes) < 3 or unlabeled not in (UNSET, -1, "-1"):
+        return
+    negative = [label for label in labels.classes.tolist() if _NEGATIVE.match(str(label))]
+    if negative and all(label in (-1, "-1", "-1.0") for label in negative):
+        raise ValueError(
+            f"the label {negative[0]!r} may mean no label, as in scikit-learn, or be a class; "
+            f"for no label, pass unlabeled={negative[0]!r} (--unlabeled -1); for a class, pass "
+            f"unlabeled=None (list it in --classes FILE){other_cure}"
         )
 
 
-def _minus_one_looks_like_a_mark(labels: Labels) -> bool:
-    """Not so in the usual codings (−1, +1) and (−1, 0, +1), unless −1 outnumbers the rest."""
-    sizes = dict(zip(labels.classes.tolist(), labels.sizes, strict=True))
-    marked = sizes.pop(-1, 0) + sizes.pop("-1", 0)
-    if not marked or len(sizes) < 2 or any(isinstance(c, Real) and c < 0 for c in sizes):
-        return False
-    return sizes.keys() not in ({0, 1}, {"0", "1"}) or marked > sum(sizes.values())
+def without_class(labels: Labels, label: Any) -> Labels:
+    """As if the rows with this label had none."""
+    if not isinstance(label, Hashable):
+        raise TypeError(f"ignore must be one label, not {label!r:.60}")
+    kept = np.array([not _is_missing(each, label) for each in labels.classes.tolist()], bool)
+    codes = np.append(np.where(kept, kept.cumsum() - 1, -1), -1).astype(np.int32)
+    return Labels(codes[labels.codes], labels.classes[kept], labels.sizes[kept])
 
 
 def require_two_classes(labels: Labels, name: str = "y") -> None:

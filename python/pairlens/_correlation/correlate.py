@@ -17,7 +17,7 @@ from .._base.arguments import (
 from .._base.blas import blas_threads
 from .._base.encoders import check_encoders
 from .._base.intervals import central_interval
-from .._base.labels import encode_labels, require_two_classes
+from .._base.labels import UNSET, check_labels, require_two_classes
 from .._base.types import Floats
 from .._base.watch import watching
 from .results import BoundCorrelations, Correlation
@@ -47,7 +47,7 @@ def correlate_bounds(
     tasks: int = 45,
     C: float = 1.0,
     confidence: float = 0.95,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     seed: int = 0,
     threads: int | None = None,
@@ -67,7 +67,7 @@ def correlate_bounds(
     encoders : mapping of name to (n, width) array-like
         Three or more representations of the same rows.
     y, unlabeled, metric, threads
-        As in `count_pairs`.
+        As in `rank`.
     shots : int
         Training rows a class. Classes with no more than twice as many rows are left out.
     trials : int
@@ -86,7 +86,7 @@ def correlate_bounds(
     matrices = check_encoders(encoders, check_metric(metric))
     if len(matrices) < 3:
         raise ValueError(f"a correlation needs at least 3 encoders, not {len(matrices)}")
-    labels = encode_labels(y, len(next(iter(matrices.values()))), unlabeled)
+    labels = check_labels(y, len(next(iter(matrices.values()))), unlabeled)
     require_two_classes(labels)
     drawn = draw_tasks(labels, tasks, shots, trials, seed)
 

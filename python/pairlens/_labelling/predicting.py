@@ -9,7 +9,7 @@ import numpy as np
 from .._base.arguments import check_confidence, check_progress, real_number
 from .._base.blas import blas_threads
 from .._base.intervals import central_interval
-from .._base.labels import require_classes_to_learn
+from .._base.labels import UNSET, require_classes_to_learn
 from .._base.limits import require_memory
 from .._base.types import Codes, Floats, Indices, Integers, Progress
 from .._base.watch import watching
@@ -34,7 +34,7 @@ def predict(
     y: Any,
     *,
     precision: float = 0.95,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     confidence: float = 0.95,
     seed: int = 0,
@@ -51,8 +51,8 @@ def predict(
         Hashable labels of at least two classes. None, NaN and "" mean no label.
     precision : float
         The share of the rows marked `safe` that should be right.
-    unlabeled : optional
-        One more label value that means no label, such as -1.
+    unlabeled
+        As in `rank`.
     metric : {"euclidean", "cosine"}
     confidence : float
         The level of the accuracy's interval.

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.arguments import check_progress, whole_number
 from .._base.blas import blas_threads
-from .._base.labels import require_classes_to_learn
+from .._base.labels import UNSET, require_classes_to_learn
 from .._base.limits import MAX_ROWS
 from .._base.types import Codes, Floats, Indices, Progress, Singles
 from .._base.watch import watching
@@ -33,7 +33,7 @@ def suggest(
     n: int = 20,
     *,
     last: Any = None,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     seed: int = 0,
     threads: int | None = None,

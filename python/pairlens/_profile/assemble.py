@@ -14,7 +14,7 @@ from .._base.arguments import (
     check_threads,
 )
 from .._base.blas import blas_threads
-from .._base.labels import Labels, check_labels, refuse_measurements, with_sizes
+from .._base.labels import UNSET, Labels, check_labels, refuse_measurements, with_sizes
 from .._base.types import Floats, Indices, Matrix, Progress
 from .._base.watch import watching
 from .._counting import (
@@ -61,7 +61,7 @@ def profile(
     texts: Any = None,
     encoder: str | None = None,
     confidence: float = 0.95,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     seed: int = 0,
     threads: int | None = None,
@@ -72,9 +72,11 @@ def profile(
 
     Parameters
     ----------
-    X, y, unlabeled, metric, threads, device
+    X, y, metric, threads, device
         As in `count_pairs`. Labels may be partly or wholly missing; what needs them is then
         measured on the labelled rows, or left out.
+    unlabeled
+        As in `rank`.
     radii : float or sequence, optional
         Where to report the curves. Nothing else in the profile depends on them.
     ids, texts : sequence, optional

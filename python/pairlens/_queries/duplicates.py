@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.labels import check_labels, encode_labels
+from .._base.labels import UNSET, check_labels, encode_labels
 from .._base.points import warn_of_lost_distances
 from .._base.types import Codes, Integers, Mask, Progress
 from .._base.watch import watching
@@ -208,7 +208,7 @@ def duplicates(
     radius: float | None = None,
     split: Any = None,
     metric: str = "euclidean",
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     threads: int | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
@@ -220,8 +220,10 @@ def duplicates(
 
     Parameters
     ----------
-    X, y, metric, unlabeled, threads, progress, memory_limit, checkpoint, client
+    X, y, metric, threads, progress, memory_limit, checkpoint, client
         As in `count_pairs`.
+    unlabeled
+        As in `rank`.
     radius : float, optional
         Pairs within it join their groups. By default it is placed in the gap between copies and
         ordinary neighbours; without a gap it is 0.

@@ -4,7 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.labels import Labels, encode_labels, encode_together, warn_of_minus_one
+from .._base.labels import (
+    Labels,
+    encode_labels,
+    encode_together,
+    refuse_minus_one,
+    without_class,
+)
 from .._base.points import warn_of_lost_distances
 from .._base.types import Codes, Integers
 from .._counting import Job, labeled_job
@@ -32,11 +38,16 @@ class Protocol(NamedTuple):
         return int(self.negatives[0].sum()) // (1 + self.is_one_set)
 
 
-def protocol_of(X: Any, y: Any, against: Any, groups: Any, metric: str, unlabeled: Any) -> Protocol:
+def protocol_of(
+    X: Any, y: Any, against: Any, groups: Any, metric: str, unlabeled: Any, ignore: Any
+) -> Protocol:
     if y is None:
         raise ValueError("y is needed: give each row's label")
     job, labels = labeled_job(X, y, against, metric, unlabeled)
-    warn_of_minus_one(labels, unlabeled)
+    sets = [without_class(labels._replace(codes=rows.codes), ignore) for rows in job.sets]
+    kept = (rows._replace(codes=each.codes) for rows, each in zip(job.sets, sets, strict=True))
+    job, labels = Job(tuple(kept), metric), sets[0]
+    refuse_minus_one(labels, unlabeled, "; to drop its rows, pass ignore=-1")
     first, last = job.sets[0].codes, job.sets[-1].codes
     if not labels.sizes.any():
         raise ValueError("y: no row has a label")

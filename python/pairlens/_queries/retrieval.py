@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arguments import whole_number
+from .._base.labels import UNSET
 from .._base.types import Codes, Floats, Indices, Integers, Progress
 from .._base.watch import watching
 from .._counting import Job, Passes, Ranks, ratio, refuse_cuda
@@ -223,7 +224,8 @@ def retrieval(
     against: Any = None,
     groups: Any = None,
     metric: str = "euclidean",
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
+    ignore: Any = None,
     threads: int | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
@@ -238,13 +240,17 @@ def retrieval(
 
     Parameters
     ----------
-    X, y, against, metric, unlabeled, threads, progress, memory_limit, checkpoint, client
+    X, y, against, metric, threads, progress, memory_limit, checkpoint, client
         As in `count_pairs`; `against` is the gallery, as the tuple (X2, y2).
     k : int or sequence
         The ranks at which to give the recall.
     groups : (n,) array-like, or with `against` a tuple of two, optional
         Each row's camera, recording or source. A row with the query's label and group is dropped
         from its ranking, as in the Market-1501 protocol.
+    unlabeled
+        As in `rank`.
+    ignore : optional
+        A label whose rows do not exist, such as the junk label -1 of Market-1501.
     device : {"cpu"}
 
     Examples
@@ -256,7 +262,7 @@ def retrieval(
     refuse_cuda(device, "retrieval")
     ranks = check_ranks(k)
     passes = Passes(threads, progress, memory_limit, checkpoint, client)
-    protocol = protocol_of(X, y, against, groups, metric, unlabeled)
+    protocol = protocol_of(X, y, against, groups, metric, unlabeled, ignore)
     first, last, positives = protocol.job.sets[0], protocol.job.sets[-1], protocol.positives[0]
     job = (
         Job((first, last), metric).tagged("group", *protocol.groups).tagged("positives", positives)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.arguments import check_confidence, real_number
+from .._base.labels import UNSET
 from .._base.types import Progress
 from .._base.watch import watching
 from .._counting import Passes, refuse_cuda
@@ -34,7 +35,8 @@ def verification(
     confidence: float = 0.95,
     resample: str | None = None,
     metric: str = "euclidean",
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
+    ignore: Any = None,
     threads: int | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
@@ -48,7 +50,7 @@ def verification(
 
     Parameters
     ----------
-    X, y, against, metric, unlabeled, threads, progress, memory_limit, checkpoint, client
+    X, y, against, metric, threads, progress, memory_limit, checkpoint, client
         As in `count_pairs`; `against` is the tuple (X2, y2).
     far : float or sequence
         False accept rates, from 0 to 1.
@@ -60,6 +62,10 @@ def verification(
     resample : {"classes", "rows"}, optional
         What the intervals take as drawn at random: the classes, or rows of fixed classes.
         By default, classes if 20 or more have a same-label pair.
+    unlabeled
+        As in `rank`.
+    ignore : optional
+        A label whose rows do not exist, such as the junk label -1 of Market-1501.
     device : {"cpu"}
 
     Examples
@@ -75,7 +81,7 @@ def verification(
     if resample not in (None, "classes", "rows"):
         raise ValueError(f"resample must be 'classes' or 'rows', not {resample!r}")
     passes = Passes(threads, progress, memory_limit, checkpoint, client)
-    protocol = protocol_of(X, y, against, groups, metric, unlabeled)
+    protocol = protocol_of(X, y, against, groups, metric, unlabeled, ignore)
     units, n_same, n_different = Units.of(protocol, resample), protocol.n_same, protocol.n_different
 
     # As the rate is written: in floats, 0.29 of 100 pairs would be 28.

@@ -21,7 +21,7 @@ from .._base.blas import blas_threads
 from .._base.caller import warn_caller
 from .._base.encoders import check_encoders
 from .._base.intervals import central_interval
-from .._base.labels import Labels, check_labels, require_classes_to_learn
+from .._base.labels import UNSET, Labels, check_labels, require_classes_to_learn
 from .._base.limits import MAX_ROWS
 from .._base.types import Floats, Matrix, Progress
 from .._base.watch import watching
@@ -46,7 +46,7 @@ def rank(
     y: Any,
     method: str = "auto",
     *,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     confidence: float = 0.95,
     max_rows: int = 5000,
@@ -73,7 +73,8 @@ def rank(
         total covariance from all rows, and "knn" (leave-one-out accuracy). For these, intervals
         and probabilities speak of the score under other labelled rows, not of accuracy.
     unlabeled : optional
-        One more label value that means no label, such as -1.
+        One more label value that means no label, such as -1. None makes -1 a class. Without
+        either, -1 beside two or more classes, none of them negative, is an error.
     metric : {"euclidean", "cosine"}
         With "cosine", every method sees the rows scaled to unit length.
     confidence : float

@@ -19,6 +19,7 @@ from .._base.caller import warn_caller
 from .._base.encoders import matching_matrices, named_encoders
 from .._base.intervals import normal_reach
 from .._base.labels import (
+    UNSET,
     check_labels,
     refuse_measurements,
     require_classes_to_learn,
@@ -50,7 +51,7 @@ def signal(
     method: str = "auto",
     k: int = 10,
     confidence: float = 0.95,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     seed: int = 0,
     threads: int | None = None,
@@ -79,8 +80,8 @@ def signal(
         The number of neighbours, for "neighbors" and "ross".
     confidence : float
         The level of the interval.
-    unlabeled : optional
-        One more label value that means no label, such as -1.
+    unlabeled
+        As in `rank`.
     metric : {"euclidean", "cosine"}
         With "cosine", each block's rows are first scaled to unit length.
     seed : int
@@ -118,7 +119,7 @@ def signal_chain(
     method: str = "auto",
     k: int = 10,
     confidence: float = 0.95,
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     metric: str = "euclidean",
     seed: int = 0,
     threads: int | None = None,

@@ -10,7 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from .._base.arguments import check_metric
-from .._base.labels import Labels, check_labels, refuse_measurements, require_classes_to_learn
+from .._base.labels import (
+    UNSET,
+    Labels,
+    check_labels,
+    refuse_measurements,
+    require_classes_to_learn,
+)
 from .._base.matrix import from_tensor, row_blocks
 from .._base.points import require_countable
 from .._base.types import Floats, Matrix
@@ -32,8 +38,8 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     metric : {"euclidean", "cosine"}
         With "cosine", rows are first scaled to unit length.
-    unlabeled : optional
-        A label that means no label, such as -1. None, NaN and "" always do.
+    unlabeled
+        As in `rank`.
 
     Attributes
     ----------
@@ -47,7 +53,7 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ['low', 'high']
     """
 
-    def __init__(self, metric: str = "euclidean", unlabeled: Any = None) -> None:
+    def __init__(self, metric: str = "euclidean", unlabeled: Any = UNSET) -> None:
         self.metric = metric
         self.unlabeled = unlabeled
 

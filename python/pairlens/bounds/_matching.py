@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base.arguments import check_confidence, positive_number
-from .._base.labels import encode_labels, require_two_classes
+from .._base.labels import UNSET, check_labels, require_two_classes
 from .._base.matrix import as_matrix
 from .._base.types import Floats
 from .._counting import Neighbors, nearest_neighbors
@@ -27,7 +27,7 @@ def matching_lower_bound(
     k: int = 32,
     confidence: float | None = None,
     metric: str = "euclidean",
-    unlabeled: Any = None,
+    unlabeled: Any = UNSET,
     threads: int | None = None,
 ) -> Bound:
     """A lower bound on the mean ramp loss, from disjoint near pairs with different labels.
@@ -39,8 +39,10 @@ def matching_lower_bound(
 
     Parameters
     ----------
-    X, y, metric, unlabeled, threads
+    X, y, metric, threads
         As in `count_pairs`.
+    unlabeled
+        As in `rank`.
     lipschitz, confidence
         As in `loss_lower_bound`.
     k : int
@@ -50,7 +52,7 @@ def matching_lower_bound(
     if confidence is not None:
         check_confidence(confidence)
     matrix = as_matrix(X)
-    labels = encode_labels(y, len(matrix), unlabeled)
+    labels = check_labels(y, len(matrix), unlabeled)
     require_two_classes(labels)
     enemies = nearest_neighbors(
         matrix, labels.codes, k, among="different", metric=metric, unlabeled=-1, threads=threads
