@@ -31,35 +31,8 @@ if(PAIRLENS_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-add_library(pairlens_core STATIC
-  cpp/core/bins.cpp
-  cpp/core/cell_tally.cpp
-  cpp/core/count.cpp
-  cpp/core/exhaustive.cpp
-  cpp/core/first_stage.cpp
-  cpp/core/frame.cpp
-  cpp/core/ladder.cpp
-  cpp/core/nearest.cpp
-  cpp/core/neighbor_lists.cpp
-  cpp/core/neighbor_search.cpp
-  cpp/core/packed.cpp
-  cpp/core/pass.cpp
-  cpp/core/points.cpp
-  cpp/core/projection.cpp
-  cpp/core/ranks.cpp
-  cpp/core/recheck.cpp
-  cpp/core/reductions.cpp
-  cpp/core/sieve.cpp
-  cpp/core/strip_binner.cpp
-  cpp/core/strip_summer.cpp
-  cpp/core/survey.cpp
-  cpp/core/sweep.cpp
-  cpp/core/team.cpp
-  cpp/core/tree.cpp
-  cpp/core/weighted.cpp
-  cpp/core/within.cpp
-  cpp/kernels/registry.cpp
-  cpp/kernels/portable.cpp)
+file(GLOB_RECURSE core CONFIGURE_DEPENDS cpp/core/*.cpp)
+add_library(pairlens_core STATIC ${core} cpp/kernels/registry.cpp cpp/kernels/portable.cpp)
 target_include_directories(pairlens_core PUBLIC cpp)
 
 function(add_kernel name)

@@ -6,13 +6,13 @@
 #include <chrono>
 #include <thread>
 
-#include "core/count.hpp"
-#include "core/first_stage.hpp"
-#include "core/nearest.hpp"
-#include "core/ranks.hpp"
-#include "core/sieve.hpp"
-#include "core/survey.hpp"
-#include "core/within.hpp"
+#include "core/jobs/count/count.hpp"
+#include "core/jobs/nearest/nearest.hpp"
+#include "core/jobs/ranks/ranks.hpp"
+#include "core/jobs/sieve.hpp"
+#include "core/jobs/survey.hpp"
+#include "core/jobs/within.hpp"
+#include "core/plan/first_stage.hpp"
 #include "declared.hpp"
 #include "kernels/registry.hpp"
 

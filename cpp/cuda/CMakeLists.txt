@@ -18,7 +18,8 @@ pybind11_add_module(_cuda NO_EXTRAS
   bindings.cpp block.cpp card.cpp count.cpp outputs.cpp slots.cpp
   filter.cu pack.cu recheck.cu
   # All that it needs of the core: the frame and the limits.
-  ../core/frame.cpp ../core/points.cpp ../core/team.cpp ../kernels/portable.cpp)
+  ../core/filter/frame.cpp ../core/exact/points.cpp ../core/runtime/team.cpp
+  ../kernels/portable.cpp)
 set_target_properties(_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static
                                        CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

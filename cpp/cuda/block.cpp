@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/points.hpp"
+#include "core/exact/points.hpp"
 
 namespace pairlens::cuda {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/frame.hpp"
+#include "core/filter/frame.hpp"
 #include "cuda/outputs.hpp"
 
 namespace pairlens {

@@ -1,7 +1,7 @@
 // Count the pairs within each radius, on the current card.
 #pragma once
 
-#include "core/points.hpp"
+#include "core/exact/points.hpp"
 #include "cuda/block.hpp"
 
 namespace pairlens::cuda {

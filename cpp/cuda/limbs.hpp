@@ -2,7 +2,7 @@
 // README.md proves these formulas. They compile for the host and the device.
 #pragma once
 
-#include "core/band.hpp"
+#include "core/filter/band.hpp"
 
 namespace pairlens::cuda {
 

@@ -4,7 +4,7 @@
 #include <cfloat>
 #include <iterator>
 
-#include "core/frame.hpp"
+#include "core/filter/frame.hpp"
 
 namespace pairlens::cuda {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "core/band.hpp"
+#include "core/filter/band.hpp"
 
 namespace pairlens {
 

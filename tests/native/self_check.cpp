@@ -12,11 +12,11 @@
 #include <xmmintrin.h>
 #endif
 
-#include "core/count.hpp"
-#include "core/nearest.hpp"
-#include "core/ranks.hpp"
-#include "core/sieve.hpp"
-#include "core/within.hpp"
+#include "core/jobs/count/count.hpp"
+#include "core/jobs/nearest/nearest.hpp"
+#include "core/jobs/ranks/ranks.hpp"
+#include "core/jobs/sieve.hpp"
+#include "core/jobs/within.hpp"
 #include "kernels/registry.hpp"
 
 using namespace pairlens;

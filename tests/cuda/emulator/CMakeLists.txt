@@ -9,7 +9,7 @@ find_package(pybind11 CONFIG REQUIRED)
 
 set(PAIRLENS_CPP ${CMAKE_CURRENT_SOURCE_DIR}/../../../cpp CACHE PATH "The sources to emulate")
 file(GLOB driver CONFIGURE_DEPENDS ${PAIRLENS_CPP}/cuda/*.cpp)
-set(core core/frame.cpp core/points.cpp core/team.cpp kernels/portable.cpp)
+set(core core/filter/frame.cpp core/exact/points.cpp core/runtime/team.cpp kernels/portable.cpp)
 list(TRANSFORM core PREPEND ${PAIRLENS_CPP}/)
 
 pybind11_add_module(_cuda NO_EXTRAS ${driver} ${core} kernels.cpp runtime.cpp threads.cpp)

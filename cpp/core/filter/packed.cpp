@@ -1,0 +1,191 @@
+#include "core/filter/packed.hpp"
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <random>
+
+namespace pairlens {
+namespace {
+
+constexpr int64_t kBlockBytes = 256 << 10;  // packed columns that stay in a core's L2 cache
+
+void lay_out(PackedSet& set, Order order, const int32_t* codes) {
+  set.order = std::move(order);
+  const int64_t padded = round_up(set.rows(), kColumnStep);
+  set.codes.assign(padded, -1);
+  for (int64_t i = 0; i < set.rows(); ++i) set.codes[i] = codes[set.order[i]];
+  for (auto* field : {&set.step, &set.square, &set.length, &set.error}) field->resize(padded);
+}
+
+// Whether every value - center is exact, and no scaling of it can underflow to an integer.
+bool subtracts_exactly(const double* values, const double* center, int64_t width) {
+  int64_t inexact = 0;
+  for (int64_t k = 0; k < width; ++k) {
+    const double offset = values[k] - center[k];
+    inexact += (offset + center[k] != values[k]) | (values[k] - offset != center[k]) |
+               ((offset != 0) & (std::abs(offset) < 0x1p-500));
+  }
+  return !inexact;
+}
+
+// Equal columns add nothing, so the definition's sum is the same wherever the others lie.
+std::vector<double> steps_of(double gap, int64_t width) {
+  std::vector<double> steps(width + 1);
+  for (int64_t k = 0; k < width; ++k) steps[k + 1] = steps[k] + gap * gap;
+  return steps;
+}
+
+// Any third value becomes a half, which lies off the grid.
+void to_bits(double* values, int64_t width, double zero, double one) {
+  for (int64_t k = 0; k < width; ++k)
+    values[k] = values[k] == zero ? 0 : values[k] == one ? 1 : 0.5;
+}
+
+}  // namespace
+
+Order natural_order(int64_t rows) {
+  Order order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+Order shuffled_order(int64_t rows) {
+  Order order = natural_order(rows);
+  std::shuffle(order.begin(), order.end(), std::mt19937_64());
+  return order;
+}
+
+Packed::Packed(const Input& input, const Points& points, Order first_order, Order second_order,
+               const FirstStage& stage, Team& team)
+    : points(points),
+      rounding(stage.rounding),
+      width(stage.projection ? stage.projection->columns()
+                             : std::min(stage.columns, points.first.width)),
+      block_columns(kStripColumns),
+      projection_(stage.projection) {
+  lay_out(sets_[0], std::move(first_order), input.first_codes);
+  if (!points.within) lay_out(sets_[1], std::move(second_order), input.second_codes);
+  if (stage.rounding != Rounding::none) {
+    const Frame frame = choose_frame(points);
+    const auto pack_both = [&](bool grid) {
+      on_grid = grid;
+      rounding = grid ? Rounding::int16 : stage.rounding;
+      exponent = grid ? frame.grid_exponent.value_or(0) : frame.exponent;
+      scale_ = std::ldexp(1.0, exponent);
+      return pack(frame, points.first, sets_[0], team) &&
+             (points.within || pack(frame, points.second, sets_[1], team));
+    };
+    if (frame.two_values)
+      steps_ = steps_of(frame.two_values->first - frame.two_values->second, points.first.width);
+    if (projection_ || !(frame.two_values || frame.grid_exponent) || !pack_both(true)) {
+      steps_.clear();
+      pack_both(false);
+    }
+  }
+  unit_ = std::ldexp(1.0, -2 * exponent);
+  const bool floats = rounding == Rounding::float32;
+  if (rounding != Rounding::none && !on_grid) {
+    slack = slack_for(floats ? float_sums(width) : (width + kChunk - 1) / kChunk, width, exponent);
+  }
+  if (projection_) slack = Projection::widened(slack_for(1, points.first.width, exponent));
+  const int64_t row_bytes = width * (floats ? 4 : 2);
+  while (block_columns > kColumnStep && block_columns * row_bytes > kBlockBytes) block_columns /= 2;
+}
+
+// From a point, which is overwritten, to its words. On a grid the error is 0 only if it fits.
+Fit Packed::round_row(const Frame& frame, double* row, void* out) const {
+  const Kernel& kernel = points.kernel;
+  const int64_t read = projection_ ? points.first.width : width, padded = round_up(width, kPanel);
+  const double scale = scale_, *center = frame.center.data();
+  if (has_two_values()) {
+    to_bits(row, read, frame.two_values->first, frame.two_values->second);
+  } else {
+    if (on_grid && !subtracts_exactly(row, center, read)) return fit_of_zeroed_row(HUGE_VAL);
+    for (int64_t k = 0; k < read; ++k) row[k] = (row[k] - center[k]) * scale;
+  }
+  if (rounding == Rounding::float32) return kernel.narrow(row, padded, static_cast<float*>(out));
+  if (!projection_) return kernel.quantize(row, padded, on_grid, static_cast<int16_t*>(out));
+  double image[Projection::kMostColumns];
+  projection_->apply(row, image);
+  const Fit fit = kernel.quantize(image, padded, false, static_cast<int16_t*>(out));
+  return projection_->is_covered(row, fit) ? fit : fit_of_zeroed_row(HUGE_VAL);
+}
+
+// False if a row turns out not to lie on the grid.
+bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team& team) const {
+  const int64_t read = projection_ ? matrix.width : width, padded = round_up(read, kPanel);
+  const int64_t words = set.words = rounding == Rounding::float32 ? width : (width + 1) / 2;
+  set.values.reset();
+  set.values = allocate<int32_t>(set.codes.size() * words);
+  std::atomic<bool> fits{true};
+  team.share_ranges(
+      int64_t(set.codes.size()), rows_a_task(matrix), [&](int64_t begin, int64_t end) {
+        std::vector<double> row(padded);
+        const Buffer<char> rounded = allocate<char>(4 * padded);
+        for (int64_t i = begin; i < end && fits && !team.stopped(); ++i) {
+          if (i < set.rows()) {
+            prefetch_row(matrix, set.order[std::min(i + kPrefetchAhead, set.rows() - 1)]);
+            points.kernel.load(matrix, set.order[i], 0, read, row.data());
+            const Fit fit = round_row(frame, row.data(), rounded.get());
+            if (on_grid && fit.error != 0) return void(fits = false);
+            set.step[i] = fit.step;
+            set.square[i] = fit.square;
+            set.length[i] = fit.length;
+            set.error[i] = fit.error;
+          } else {
+            std::memset(rounded.get(), 0, 4 * words);
+          }
+          int32_t* lane = set.values.get() + i / kPanel * kPanel * words + i % kPanel;
+          for (int64_t k = 0; k < words; ++k)
+            std::memcpy(lane + k * kPanel, rounded.get() + 4 * k, 4);
+        }
+      });
+  return fits;
+}
+
+float Packed::scaled(double limit) const {
+  if (steps_.empty() || std::isinf(limit)) return scaled_limit(limit, exponent);
+  return float(std::upper_bound(steps_.begin(), steps_.end(), limit) - steps_.begin() - 1);
+}
+
+int64_t Packed::pairs_between(Range rows, Range columns) const {
+  if (!points.within) return rows.size() * columns.size();
+  // Pairs i < j with i in `rows` and j below `end`.
+  const auto before = [&](int64_t end) {
+    const int64_t from_first = std::max<int64_t>(0, end - rows.begin);
+    const int64_t from_last = std::max<int64_t>(0, end - rows.end);
+    return (from_first * (from_first - 1) - from_last * (from_last - 1)) / 2;
+  };
+  return before(columns.end) - before(columns.begin);
+}
+
+Blocks::Blocks(const Packed& packed, int threads)
+    : n_rows_(packed.first().rows()), n_columns_(packed.second().rows()) {
+  // The larger a task, the more rechecks find their rows in the L3 cache.
+  height_ = 1024;
+  breadth_ = 4096;
+  const auto count = [&] {
+    down_ = (n_rows_ + height_ - 1) / height_;
+    across_ = (n_columns_ + breadth_ - 1) / breadth_;
+    return down_ * across_;
+  };
+  // Enough tasks that the threads finish together.
+  const auto wanted = [&] { return (height_ * breadth_ > 1 << 20 ? 256 : 48) * (threads - 1); };
+  while (count() < wanted() && breadth_ > kColumnStep) {
+    (breadth_ > height_ ? breadth_ : height_) /= 2;
+  }
+}
+
+Range Blocks::rows(int64_t task) const {
+  const int64_t begin = task % down_ * height_;
+  return {begin, std::min(n_rows_, begin + height_)};
+}
+
+Range Blocks::columns(int64_t task) const {
+  // Along diagonals, so that tasks that run together seldom share rows or columns.
+  const int64_t begin = (task / down_ + task % down_) % across_ * breadth_;
+  return {begin, std::min(n_columns_, begin + breadth_)};
+}
+
+}  // namespace pairlens

@@ -1,0 +1,45 @@
+// From a strip to the exact bin of each of its pairs: filter, then recheck.
+#pragma once
+
+#include "core/exact/recheck.hpp"
+#include "core/filter/bins.hpp"
+
+namespace pairlens {
+
+// One thread's scratch space.
+class StripBinner {
+ public:
+  StripBinner(const Packed& packed, const BinTable& table, const Limits<double>& limits)
+      : packed_(packed),
+        table_(table),
+        beyond_(uint16_t(limits.size())),
+        recheck_(packed, limits) {}
+
+  // Fills `bins`; an entry that stands for no pair lies beyond every radius.
+  // Returns a bit for each row that may have a pair within one.
+  uint32_t bin(const Strip& strip);
+
+  // Given `squares`, and the table's lower bounds in `bins`: makes these entries' bins exact.
+  void bin_listed(const Strip& strip, const uint16_t* entries, int count);
+
+  Rechecks rechecks() const { return recheck_.done; }
+
+  alignas(64) StripOf<uint16_t> bins;
+  alignas(64) StripOf<float> squares;  // the first stage's
+
+ private:
+  uint32_t bin_near_pairs(const Strip& strip);
+  int narrow(const Strip& strip, int count);
+
+  const Packed& packed_;
+  const BinTable& table_;
+  const uint16_t beyond_;
+  uint16_t entries_[kStripPairs + kCollectOverrun];
+  // For each entry.
+  float values_[kStripPairs], halves_[kStripPairs];
+  uint16_t found_[kStripPairs];
+  CandidateLists<kPanel, kStripColumns> near_;
+  Rechecker recheck_;
+};
+
+}  // namespace pairlens

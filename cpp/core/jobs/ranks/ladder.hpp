@@ -1,0 +1,59 @@
+// One query's sorted positives, as the radii of a histogram of its own. band.md, "Ranks", shows
+// why each negative lands in its exact place.
+#pragma once
+
+#include "core/exact/recheck.hpp"
+#include "core/exact/sorting.hpp"
+#include "core/jobs/ranks/ranks.hpp"
+
+namespace pairlens {
+
+class Ladder {
+ public:
+  // A query's negatives are counted many at a time, so that its ladder stays in the cache.
+  static constexpr int kMostAtOnce = 2048;
+
+  // Candidates must come with this band.
+  static Slack slack_of(const Packed& packed);
+
+  // One thread's space, for whichever ladder is counting.
+  struct Scratch {
+    explicit Scratch(const Packed& packed) : band(packed.points) {}
+    const EstimateBand band;
+    NearestFirst<Positive> sorter;
+    // For each negative, and then for each that is in doubt.
+    int32_t places[kMostAtOnce];  // how many positives are known to precede it
+    int32_t doubts[kMostAtOnce];  // its index among the candidates
+    RowPair pairs[kMostAtOnce];
+    double sums[kMostAtOnce];
+  };
+
+  // Sorts the positives, of which there is at least one.
+  void reset(const Packed& packed, int32_t query, int32_t first_row, Positive* positives,
+             int32_t count, Scratch& scratch);
+
+  // No negative whose interval starts above this precedes a positive.
+  float reach() const { return ends_farthest_ ? INFINITY : rungs_[count_ - 1]; }
+
+  // Each candidate's `other` is its position in the second set.
+  void count(const Candidates& negatives, Scratch& scratch);
+
+  // Adds what has been counted to the positives.
+  void finish();
+
+ private:
+  void find_cells(const float* squares, int64_t count, int32_t* cells) const;
+  int place(const Candidates& negatives, Scratch& scratch);
+  int estimate(int count, Scratch& scratch);
+
+  const Packed* packed_ = nullptr;
+  int32_t query_ = 0, first_row_ = 0, count_ = 0;
+  Positive* positives_ = nullptr;
+  bool ends_farthest_ = false;
+  std::vector<float> rungs_;    // each positive's sum in the frame's units, then infinity
+  std::vector<int32_t> cells_;  // for each cell, the rungs that lie in lower cells
+  float cells_a_unit_ = 0, last_cell_ = 0;
+  std::vector<int32_t> ahead_;  // for each positive, and for beyond the last
+};
+
+}  // namespace pairlens

@@ -1,0 +1,182 @@
+// Takes the queries in bands: measures a band's positives by the definition, and then passes the
+// gallery by, counting the negatives between them.
+#include "core/jobs/ranks/ranks.hpp"
+
+#include <cmath>
+
+#include "core/jobs/ranks/ladder.hpp"
+#include "core/plan/pass.hpp"
+
+namespace pairlens {
+namespace {
+
+// Enough queries to reuse the gallery's columns from the cache.
+constexpr int kBandRows = 4 * kPanel;
+// With more positives a query, int16 leaves so many negatives in doubt that float32 is quicker.
+// Set on ResNet-18 features of CIFAR-10, and sentence embeddings of Banking77.
+constexpr int64_t kPositivesWorthFloats = 300;
+
+QueryFigures figures_of(const Positive* positives, int64_t count) {
+  int64_t rank = 0, hits = 0;
+  double sum = 0, sum_at_r = 0;
+  for (int64_t j = 1; j <= count; ++j) {
+    rank += positives[j - 1].ahead + 1;
+    sum += double(j) / double(rank);
+    if (rank <= count) hits = j, sum_at_r = sum;
+  }
+  const double r = double(count);
+  return {positives[0].ahead + 1, double(hits) / r, sum_at_r / r, sum / r};
+}
+
+// One thread's part. Both sets are in the order of their labels.
+class Ranker {
+ public:
+  Ranker(const Packed& packed, const RanksRequest& request, Team& team)
+      : packed_(packed), request_(request), team_(team), summer_(packed), scratch_(packed) {}
+
+  void measure(Range band) {
+    const int32_t* codes = packed_.first().codes.data();
+    for (int64_t row = band.begin; row < band.end; row += kPanel) {
+      const Range rows = {row, std::min(row + kPanel, band.end)};
+      const Range columns = {class_range(codes[row]).begin / kColumnStep * kColumnStep,
+                             class_range(codes[rows.end - 1]).end};
+      packed_.for_strips_unreported(rows, columns, team_,
+                                    [&](const Strip& strip) { measure(strip); });
+    }
+  }
+
+  void count(Range band) {
+    for (int i = 0; i < kBandRows; ++i) {
+      reaches_[i] = -INFINITY;
+      if (i >= band.size()) continue;
+      const int32_t query = packed_.first().order[band.begin + i];
+      if (!n_positives(query)) continue;
+      ladders_[i].reset(packed_, query, request_.first_row, positives_of(query), n_positives(query),
+                        scratch_);
+      reaches_[i] = ladders_[i].reach();
+    }
+    const Range labeled = {class_range(-1).end / kColumnStep * kColumnStep,
+                           packed_.second().rows()};
+    packed_.for_strips(band, labeled, team_,
+                       [&](const Strip& strip) { count(strip, int(strip.row - band.begin)); });
+    for (int i = 0; i < band.size(); ++i) {
+      const int32_t query = packed_.first().order[band.begin + i];
+      if (!n_positives(query)) continue;
+      flush(i);
+      ladders_[i].finish();
+      request_.figures[query] = figures_of(positives_of(query), n_positives(query));
+    }
+  }
+
+ private:
+  Positive* positives_of(int32_t query) const {
+    return request_.positives + request_.starts[query];
+  }
+  int32_t n_positives(int32_t query) const {
+    return int32_t(request_.starts[query + 1] - request_.starts[query]);
+  }
+
+  Range class_range(int32_t code) const {
+    const int32_t* codes = packed_.second().codes.data();
+    const auto [begin, end] = std::equal_range(codes, codes + packed_.second().rows(), code);
+    return {begin - codes, end - codes};
+  }
+
+  // The columns of a strip that have this label.
+  static std::pair<int, int> columns_with(const Strip& strip, int32_t code) {
+    const int32_t* codes = strip.input.columns.codes;
+    if (code < codes[0] || code > codes[strip.n_columns - 1]) return {0, 0};
+    const auto [begin, end] = std::equal_range(codes, codes + strip.n_columns, code);
+    return {int(begin - codes), int(end - codes)};
+  }
+
+  void measure(const Strip& strip) {
+    int count = 0;
+    for (int r = 0; r < strip.n_rows; ++r) {
+      if (strip.input.rows.codes[r] < 0) continue;
+      const auto [begin, end] = columns_with(strip, strip.input.rows.codes[r]);
+      for (int entry = r * kStripColumns + begin; entry < r * kStripColumns + end; ++entry) {
+        const auto [query, row] = packed_.rows_of(strip, entry);
+        entries_[count] = uint16_t(entry);
+        count += request_.groups[0][query] != request_.groups[1][row];
+      }
+    }
+    summer_.sum(strip, entries_, count, sums_);
+    for (int e = 0; e < count; ++e) {
+      const auto [query, row] = packed_.rows_of(strip, entries_[e]);
+      if (request_.filled[query] == request_.starts[query + 1]) {
+        throw std::logic_error("a query has more positives than were allowed for");
+      }
+      request_.positives[request_.filled[query]++] = {distance_of(sums_[e], packed_.points.metric),
+                                                      request_.first_row + row, 0};
+    }
+  }
+
+  void count(const Strip& strip, int top) {
+    // Where the strip holds one class alone, as in large classes, it has no negative.
+    const int32_t *mine = strip.input.rows.codes, *theirs = strip.input.columns.codes;
+    if (mine[0] == theirs[strip.n_columns - 1] && theirs[0] == mine[strip.n_rows - 1]) return;
+    if (strip.is_unlabeled()) return;
+    const Kernel& kernel = packed_.points.kernel;
+    kernel.squares(strip.input, squares_);
+    strip.blank(squares_, INFINITY);
+    for (int r = 0; r < strip.n_rows; ++r) {
+      for (const int32_t code : {-1, mine[r]}) {
+        const auto [begin, end] = columns_with(strip, code);
+        std::fill(squares_[r] + begin, squares_[r] + end, INFINITY);
+      }
+    }
+    kernel.gather(strip.input, squares_, Ladder::slack_of(packed_), reaches_ + top,
+                  int32_t(strip.column), listed_.of + top);
+    for (int i = top; i < top + strip.n_rows; ++i) {
+      if (listed_.of[i].count > Ladder::kMostAtOnce - kStripColumns) flush(i);
+    }
+  }
+
+  void flush(int i) {
+    ladders_[i].count(listed_.of[i], scratch_);
+    listed_.of[i].count = 0;
+  }
+
+  const Packed& packed_;
+  const RanksRequest& request_;
+  Team& team_;
+  StripSummer summer_;
+  uint16_t entries_[kStripPairs];
+  double sums_[kStripPairs];
+  alignas(64) StripOf<float> squares_;
+  Ladder::Scratch scratch_;
+  // For each query of the band.
+  Ladder ladders_[kBandRows];
+  float reaches_[kBandRows];
+  CandidateLists<kBandRows, Ladder::kMostAtOnce> listed_;
+};
+
+}  // namespace
+
+void rank_positives(const Input& input, const RanksRequest& request) {
+  const int64_t n = input.first.rows, n_positives = request.starts[n] - request.starts[0];
+  Rounding rounding = request.rounding;
+  if (rounding == Rounding::none) {
+    rounding = n_positives > kPositivesWorthFloats * n ? Rounding::float32 : Rounding::int16;
+  }
+  const double cycles = 2 * input.cycles() + double(n_positives) * double(100 + input.first.width);
+  Team::run(input.threads, cycles, input.poll, [&](Team& team) {
+    const Points points(input, team);
+    if (!n || !points.second.rows) return;
+    const Packed packed(input, points, order_by_label(input.first_codes, n),
+                        order_by_label(input.second_codes, points.second.rows),
+                        {request.count ? rounding : Rounding::none}, team);
+    const int64_t height = n < 4 * kBandRows * team.threads() ? kPanel : kBandRows;
+    team.share((n + height - 1) / height, [&](Tasks& tasks) {
+      const auto ranker = std::make_unique<Ranker>(packed, request, team);
+      for (int64_t task; tasks.take(task);) {
+        const Range band = {task * height, std::min(n, (task + 1) * height)};
+        if (request.measure) ranker->measure(band);
+        if (request.count && !team.stopped()) ranker->count(band);
+      }
+    });
+  });
+}
+
+}  // namespace pairlens

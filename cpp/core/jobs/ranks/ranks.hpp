@@ -1,0 +1,37 @@
+// Where each query's positives stand among a gallery's labelled rows, by distance and then by row.
+// A positive has the query's label and another group; a negative has another label.
+#pragma once
+
+#include <array>
+
+#include "core/filter/packed.hpp"
+
+namespace pairlens {
+
+struct Positive {
+  double distance;
+  int32_t row;
+  int32_t ahead;  // the negatives between the previous positive and this one
+};
+
+struct QueryFigures {
+  int64_t first_rank;
+  double r_precision, map_at_r, average_precision;
+};
+
+// The first set holds the queries, and the second all or a block of the gallery. Every block is
+// measured before any is counted; one call may do both.
+struct RanksRequest {
+  std::array<const int32_t*, 2> groups;
+  int32_t first_row;  // of this block, in the gallery
+  bool measure, count;
+  Rounding rounding;      // changes no result; `none` leaves the choice to the core
+  const int64_t* starts;  // [query], and one more: each query's part of `positives`
+  int64_t* filled;        // [query]: where its next positive goes
+  Positive* positives;
+  QueryFigures* figures;  // [query], for the negatives counted so far; untouched without positives
+};
+
+void rank_positives(const Input& input, const RanksRequest& request);
+
+}  // namespace pairlens
