@@ -27,6 +27,10 @@ using Rows = std::pair<py::array, Array<int32_t>>;
 // one or two sets, whether the metric is cosine, threads, progress or None
 using Call = std::tuple<std::vector<Rows>, bool, int, py::object>;
 
+using Choices = std::pair<Filter, Walk>;
+
+Plan plan_of(Choices choices) { return {choices.first, choices.second}; }
+
 Matrix view(const py::array& array) {
   const auto size = array.itemsize();
   const Element element = size == 2 ? Element::f16 : size == 4 ? Element::f32 : Element::f64;
@@ -88,12 +92,14 @@ NearestRequest request_of(const Search& search, const py::dict& outputs) {
 }
 
 CountReport count(const Call& call, const py::dict& outputs, const Array<double>& radii,
-                  int64_t n_classes, Plan plan, const std::optional<Search>& search) {
+                  int64_t n_classes, Choices plan, Tally tally,
+                  const std::optional<Search>& search) {
   const NearestRequest nearest = search ? request_of(*search, outputs) : NearestRequest();
   const CountRequest request = {radii.data(),
                                 int(radii.size()),
                                 n_classes,
-                                plan,
+                                plan_of(plan),
+                                tally,
                                 output<int64_t>(outputs, "counts"),
                                 output<int64_t>(outputs, "points"),
                                 output<int64_t>(outputs, "by_class"),
@@ -107,8 +113,9 @@ int64_t nearest(const Call& call, const py::dict& outputs, const Search& search)
 }
 
 int64_t within(const Call& call, const py::dict& outputs, const Array<double>& radii, bool spanning,
-               Plan plan) {
-  const WithinRequest request = {radii.data(), spanning, plan, output<ClosePair>(outputs, "pairs"),
+               Choices plan) {
+  const WithinRequest request = {radii.data(), spanning, plan_of(plan),
+                                 output<ClosePair>(outputs, "pairs"),
                                  int64_t(py::len(outputs["pairs"]))};
   return run(call, [&](const Input& input) { return list_within(input, request); });
 }
@@ -123,7 +130,7 @@ std::array<const int32_t*, 2> view(const Tags& tags) {
 
 int64_t sieve(const Call& call, const py::dict& outputs, const Array<double>& radii,
               const Tags& groups, const Tags& units, int64_t n_units, std::vector<int> marks,
-              std::vector<std::pair<int, int>> kept_bins, Plan plan) {
+              std::vector<std::pair<int, int>> kept_bins, Choices plan) {
   const SieveRequest request = {radii.data(),
                                 int(radii.size()),
                                 view(groups),
@@ -131,7 +138,7 @@ int64_t sieve(const Call& call, const py::dict& outputs, const Array<double>& ra
                                 n_units,
                                 std::move(marks),
                                 std::move(kept_bins),
-                                plan,
+                                plan_of(plan),
                                 output<int64_t>(outputs, "counts"),
                                 output<int64_t>(outputs, "around"),
                                 output<BinnedPair>(outputs, "kept"),
@@ -140,12 +147,12 @@ int64_t sieve(const Call& call, const py::dict& outputs, const Array<double>& ra
 }
 
 void ranks(const Call& call, const py::dict& arrays, const Tags& groups, int32_t first_row,
-           bool measure, bool count, Rounding rounding) {
+           bool measure, bool count, Filter filter) {
   const RanksRequest request = {view(groups),
                                 first_row,
                                 measure,
                                 count,
-                                rounding,
+                                filter,
                                 output<int64_t>(arrays, "starts"),
                                 output<int64_t>(arrays, "filled"),
                                 output<Positive>(arrays, "positives"),
@@ -175,27 +182,32 @@ std::pair<Array<double>, std::array<double, 2>> surveyed(const Call& call, int64
 
 PYBIND11_MODULE(_core, module) {
   py::exception<BadRow>(module, "BadRow", PyExc_ValueError);
-  py::enum_<Plan>(module, "Plan")
-      .value("automatic", Plan::automatic)
-      .value("direct", Plan::direct)
-      .value("filtered", Plan::filtered)
-      .value("pruned", Plan::pruned)
-      .value("truncated", Plan::truncated)
-      .value("projected", Plan::projected)
-      .value("floats", Plan::floats)
-      .value("tallied", Plan::tallied)
-      .value("weighted", Plan::weighted);
+  py::enum_<Filter>(module, "Filter")
+      .value("automatic", Filter::automatic)
+      .value("none", Filter::none)
+      .value("leading", Filter::leading)
+      .value("projected", Filter::projected)
+      .value("int16", Filter::int16)
+      .value("float32", Filter::float32);
+  py::enum_<Walk>(module, "Walk")
+      .value("automatic", Walk::automatic)
+      .value("blocks", Walk::blocks)
+      .value("tree", Walk::tree);
+  py::enum_<Tally>(module, "Tally")
+      .value("automatic", Tally::automatic)
+      .value("binned", Tally::binned)
+      .value("tabled", Tally::tabled)
+      .value("weighted", Tally::weighted);
   py::enum_<Route>(module, "Route")
       .value("automatic", Route::automatic)
       .value("exhaustive", Route::exhaustive)
       .value("screened", Route::screened)
       .value("rash", Route::rash);
-  py::enum_<Rounding>(module, "Rounding")
-      .value("automatic", Rounding::none)
-      .value("int16", Rounding::int16)
-      .value("float32", Rounding::float32);
   py::class_<CountReport>(module, "Effort")
-      .def_readonly("plan", &CountReport::plan)
+      .def_property_readonly(
+          "plan",
+          [](const CountReport& report) { return Choices(report.plan.filter, report.plan.walk); })
+      .def_readonly("tally", &CountReport::tally)
       .def_readonly("estimated", &CountReport::estimated)
       .def_readonly("exact", &CountReport::exact);
   module.attr("MOST_RADII") = kMostRadii;

@@ -13,17 +13,16 @@ import query_checks as queries
 from checks import assert_finds_nearest, assert_tallies_exactly
 from hard_cases import make_case
 from pairlens import _core
-
-ROUTES = "exhaustive", "screened", "rash"
+from plans import PLANS, ROUTES, TALLIES, forced
 
 
 def check(seed, plan, threads):
     case, labeled = make_case(seed), queries.labeled_case(seed)
-    forced = getattr(_core.Plan, plan)
-    assert_tallies_exactly(case, lambda count, job: count.run_once(job, threads, plan=forced)[0])
-    assert_finds_nearest(case, 1 + seed % 23, threads, ROUTES[seed % 17 % 3])
-    rounding, block_rows = ("int16", "float32")[seed % 2], 90 if seed % 7 == 0 else None
-    with queries.forced(plan, rounding, block_rows, 200 if seed % 11 < 3 else 2**23):
+    tally, route = TALLIES[seed % 19 % len(TALLIES)], ROUTES[seed % 17 % len(ROUTES)]
+    blocks = queries.in_blocks(90 if seed % 7 == 0 else None, 200 if seed % 11 < 3 else 2**23)
+    with forced(*plan, tally, route), blocks:
+        assert_tallies_exactly(case, lambda count, job: count.run_once(job, threads)[0])
+        assert_finds_nearest(case, 1 + seed % 23, threads)
         queries.assert_lists_pairs(case, threads=threads)
         queries.assert_groups_rows(case, threads=threads)
         queries.assert_verifies(*labeled, (0.01, 0.5)[seed % 13 < 4], threads=threads)
@@ -36,8 +35,7 @@ def main(minutes=10.0, first_seed=None):
     warnings.filterwarnings("ignore", ".* to square in float64")
     first_seed = int(time.time()) if first_seed is None else int(first_seed)
     deadline = time.monotonic() + 60 * float(minutes)
-    plans = [plan for plan in _core.Plan.__members__ if plan != "automatic"]
-    settings = itertools.cycle(itertools.product(_core.kernels(), plans))
+    settings = itertools.cycle(itertools.product(_core.kernels(), PLANS))
     for seed, (kernel, plan) in enumerate(settings, first_seed):
         os.environ["PAIRLENS_KERNEL"] = kernel
         try:

@@ -16,16 +16,24 @@ MOST_RADII: int
 
 class BadRow(ValueError): ...
 
-class Plan(Enum):
+class Filter(Enum):
     automatic = 0
-    direct = 1
-    filtered = 2
-    pruned = 3
-    truncated = 4
-    projected = 5
-    floats = 6
-    tallied = 7
-    weighted = 8
+    none = 1
+    leading = 2
+    projected = 3
+    int16 = 4
+    float32 = 5
+
+class Walk(Enum):
+    automatic = 0
+    blocks = 1
+    tree = 2
+
+class Tally(Enum):
+    automatic = 0
+    binned = 1
+    tabled = 2
+    weighted = 3
 
 class Route(Enum):
     automatic = 0
@@ -33,13 +41,11 @@ class Route(Enum):
     screened = 2
     rash = 3
 
-class Rounding(Enum):
-    automatic = 0
-    int16 = 1
-    float32 = 2
+_Plan: TypeAlias = tuple[Filter, Walk]
 
 class Effort:
-    plan: Plan
+    plan: _Plan
+    tally: Tally
     estimated: int  # pairs that the filter left open
     exact: int  # pairs that only the definition could settle
 
@@ -50,13 +56,14 @@ def count(
     outputs: _Outputs,
     radii: NDArray[np.float64],
     n_classes: int,
-    plan: Plan,
+    plan: _Plan,
+    tally: Tally,
     search: _Search | None,
     /,
 ) -> Effort: ...
 def nearest(call: _Call, outputs: _Outputs, search: _Search, /) -> int: ...
 def within(
-    call: _Call, outputs: _Outputs, radii: NDArray[np.float64], spanning: bool, plan: Plan, /
+    call: _Call, outputs: _Outputs, radii: NDArray[np.float64], spanning: bool, plan: _Plan, /
 ) -> int: ...
 def sieve(
     call: _Call,
@@ -67,7 +74,7 @@ def sieve(
     n_units: int,
     marks: Sequence[int],
     kept_bins: Sequence[tuple[int, int]],
-    plan: Plan,
+    plan: _Plan,
     /,
 ) -> int: ...
 def ranks(
@@ -77,7 +84,7 @@ def ranks(
     first_row: int,
     measure: bool,
     count: bool,
-    rounding: Rounding,
+    first_stage: Filter,
     /,
 ) -> None: ...
 def distances(call: _Call, pairs: NDArray[np.int32], /) -> NDArray[np.float64]: ...

@@ -1,7 +1,5 @@
 """Every kernel and every plan returns the integers of the definition."""
 
-from unittest import mock
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -24,8 +22,7 @@ from pairlens import _core
 from pairlens._counting.definition import HistogramByDefinition
 from pairlens._counting.native import call_core
 from pairlens._counting.reductions.nearest import Nearest
-
-ROUTES = ["exhaustive", "screened", "rash"]
+from plans import FILTERS, ROUTES, TALLIES, WALKS, forced, plan_of
 
 
 def plain_case(X, radii, metric="euclidean"):
@@ -38,16 +35,17 @@ def effort_of(X, radii):
     return found["counts"], effort
 
 
-@pytest.mark.parametrize("plan", [plan for plan in _core.Plan.__members__ if plan != "automatic"])
-@settings(max_examples=40)
-@given(case=cases())
-def test_counts_equal_the_definition(kernel, plan, case):
-    def tally(histogram, job):
-        counted, effort = histogram.run_once(job, 2, plan=getattr(_core.Plan, plan))
-        assert effort.plan.name == plan
+@pytest.mark.parametrize("first", FILTERS)
+@settings(max_examples=55)
+@given(case=cases(), walk=st.sampled_from(WALKS), tally=st.sampled_from(TALLIES))
+def test_counts_equal_the_definition(kernel, first, walk, tally, case):
+    def count(histogram, job):
+        counted, effort = histogram.run_once(job, 2)
+        assert plan_of(effort) == (first, walk)
         return counted
 
-    assert_tallies_exactly(case, tally)
+    with forced(first, walk, tally):
+        assert_tallies_exactly(case, count)
 
 
 @settings(max_examples=25)
@@ -72,8 +70,8 @@ def test_the_band_holds_where_it_is_tightest(kernel, width, dtype, metric):
 
 
 @pytest.mark.parametrize("width", [1, 3, 70])
-@pytest.mark.parametrize("plan", ["truncated", "projected", "floats"])
-def test_the_other_first_stages_hold_where_they_are_tightest(kernel, plan, width):
+@pytest.mark.parametrize("first", ["leading", "projected", "float32"])
+def test_the_other_first_stages_hold_where_they_are_tightest(kernel, first, width):
     """The later columns are zero, so the leading ones give the whole distance."""
     rng = np.random.default_rng(width)
     X = np.pad(rng.normal(size=(120, width)), ((0, 0), (0, width)))
@@ -82,7 +80,8 @@ def test_the_other_first_stages_hold_where_they_are_tightest(kernel, plan, width
         histogram, job = count_of(
             plain_case(X, np.append(radii, np.nextafter(radii[:-1], 0))), False
         )
-        found, _ = histogram.run_once(job, plan=getattr(_core.Plan, plan))
+        with forced(first, tally="binned"):
+            found, _ = histogram.run_once(job)
         assert_array_equal(found["counts"][0], oracle.within(distances, histogram.radii))
 
 
@@ -92,7 +91,8 @@ def test_a_projection_holds_for_long_rows_with_short_images(kernel, seed):
     X = np.tile(np.random.default_rng(seed).integers(-3, 4, (200, 4)), 2).astype(float)
     X[seed::7] += np.repeat([2.0**51, -(2.0**51)], 4)
     histogram, job = count_of(plain_case(X, [4]), False)
-    found, _ = histogram.run_once(job, plan=_core.Plan.projected)
+    with forced("projected", tally="binned"):
+        found, _ = histogram.run_once(job)
     assert found["counts"][0, 0] == np.sum(np.triu(oracle.distance_table(X) <= 4, 1))
 
 
@@ -154,15 +154,16 @@ def test_threads_share_a_large_job_exactly(threads, n_classes, largest):
     assert_array_equal(counts.same, np.trace(by_class))
 
 
-@pytest.mark.parametrize("plan", ["automatic", "tallied"])
-def test_cells_that_overflow_or_hold_outliers_are_tallied_exactly(kernel, plan):
+@pytest.mark.parametrize("tally", ["automatic", "tabled"])
+def test_cells_that_overflow_or_hold_outliers_are_tallied_exactly(kernel, tally):
     """Most pairs lie between two tight clusters, so a few cells fill many times over."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2000, 3)) * 1e-5 + rng.integers(2, size=(2000, 1))
     X[::97] = rng.normal(size=(21, 3)) * 40
     case = Case(X, np.arange(2000) // 900 - 1, None, None, np.geomspace(0.1, 99, 30), "euclidean")
     histogram, job = count_of(case, False)
-    found, _ = histogram.run_once(job, 1, plan=getattr(_core.Plan, plan))
+    with forced(walk="automatic" if tally == "automatic" else "blocks", tally=tally):
+        found, _ = histogram.run_once(job, 1)
     expected = oracle.point_counts(case.table, case.radii, case.y, None).sum(axis=1) // 2
     assert_array_equal(found["counts"], expected)
 
@@ -187,26 +188,29 @@ def test_a_radius_is_not_squared(kernel):
     assert pl.count_pairs([[0, 0, 0], [1, 1, 1]], radii=radii).total.tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("plan", ["pruned", "filtered"])
-def test_counts_pass_two_to_the_32(plan):
+@pytest.mark.parametrize("walk", ["tree", "blocks"])
+def test_counts_pass_two_to_the_32(walk):
     X = np.full((92_683, 2), 0.1, np.float32)
     case = Case(X, np.full(len(X), -1), None, None, np.zeros(1), "euclidean")
     histogram, job = count_of(case, False)
-    found, _ = histogram.run_once(job, plan=getattr(_core.Plan, plan))
+    with forced("int16", walk, "binned"):
+        found, _ = histogram.run_once(job)
     assert found["counts"][0, 0] == 4_295_022_903
 
 
 @settings(max_examples=30)
 @given(case=cases(), k=st.sampled_from([1, 2, 5, 20, 300]), route=st.sampled_from(ROUTES))
 def test_nearest_rows_equal_the_definition(kernel, case, k, route):
-    assert_finds_nearest(case, k, route=route)
+    with forced(route=route):
+        assert_finds_nearest(case, k)
 
 
 @pytest.mark.parametrize("route", ["screened", "rash"])
 @pytest.mark.parametrize("shape", ["gaussian", "duplicates", "grid", "decimal grid", "clusters"])
 def test_threads_share_a_search_exactly(shape, route):
     rng = np.random.default_rng(0)
-    assert_finds_nearest(plain_case(SHAPES[shape](rng, 700, 6), [1]), 7, 5, route)
+    with forced(route=route):
+        assert_finds_nearest(plain_case(SHAPES[shape](rng, 700, 6), [1]), 7, 5)
 
 
 @pytest.mark.parametrize(("thickness", "route"), [(1e-6, "screened"), (3e-3, "rash")])
@@ -217,13 +221,14 @@ def test_nearest_rows_on_a_thin_shell(kernel, thickness, route):
     shell *= (1 + thickness * rng.random((1500, 1))) / np.linalg.norm(shell, axis=1)[:, None]
     X = thickness / 4 * rng.normal(size=(600, 2))
     expected = oracle.nearest(oracle.distance_table(X, shell), np.ones((600, 1500), bool), 30)
-    with mock.patch.object(Nearest, "route", getattr(_core.Route, route)):
+    with forced(route=route):
         assert_array_equal(pl.nearest_neighbors(X, k=30, against=shell), expected)
 
 
 def test_rows_too_wide_to_hold_are_searched_exactly():
     X = np.random.default_rng(0).normal(size=(40, 7000)).astype("f4")
-    assert_finds_nearest(plain_case(X, [118]), 3, route="screened")
+    with forced(route="screened"):
+        assert_finds_nearest(plain_case(X, [118]), 3)
 
 
 # Exactness must not come from rechecking everything.
@@ -233,7 +238,7 @@ def test_the_filter_settles_almost_every_pair(kernel):
     X = np.random.default_rng(0).normal(size=(400, 300)).astype("f4") + 1000
     X[7] *= 1e6
     _, effort = effort_of(X, np.linspace(0, 30, 64))
-    assert effort.plan.name == "filtered"
+    assert plan_of(effort) == ("int16", "blocks")
     assert effort.estimated < 0.02 * 79_800
     assert effort.exact < 0.001 * 79_800
 
@@ -269,14 +274,15 @@ def test_ties_among_two_values_need_no_recheck(kernel, low, metric):
         return counted
 
     assert_tallies_exactly(case, tally)
-    assert_finds_nearest(case, 9, route="screened")
+    with forced(route="screened"):
+        assert_finds_nearest(case, 9)
 
 
 def test_copies_of_a_few_rows_are_counted_by_their_weights():
     X = np.random.default_rng(0).normal(size=(10, 5))
     distances = np.unique(oracle.distance_table(X))
     counts, effort = effort_of(np.tile(X, (100_000, 1)), distances)
-    assert effort.plan.name == "weighted"
+    assert effort.tally.name == "weighted"
     assert_array_equal(counts[0], 10 * 100_000 * 99_999 // 2 + np.arange(46) * 100_000**2)
 
 
@@ -284,9 +290,9 @@ def test_small_radii_read_the_leading_columns_and_many_radii_float32():
     X = np.random.default_rng(0).normal(size=(2040, 512)).astype("f4")
     X[1000:1100] = X[:100] + np.float32(0.3)
     counts, effort = effort_of(X, [8])
-    assert (effort.plan.name, counts[0, 0]) == ("truncated", 100)
+    assert (plan_of(effort)[0], counts[0, 0]) == ("leading", 100)
     _, effort = effort_of(X, np.linspace(29, 35, 1024))
-    assert effort.plan.name == "floats"
+    assert plan_of(effort)[0] == "float32"
     assert effort.estimated < 0.05 * 2040**2 / 2
 
 
@@ -296,7 +302,7 @@ def test_small_radii_read_principal_components_if_those_hold_the_spread():
     X[:, :256] *= 0.01
     X[1000:1100] = X[:100] + np.float32(0.3)
     counts, effort = effort_of(X, [8])
-    assert (effort.plan.name, counts[0, 0]) == ("projected", 100)
+    assert (plan_of(effort)[0], counts[0, 0]) == ("projected", 100)
     assert effort.estimated < 1000
 
 
@@ -305,5 +311,5 @@ def test_small_radii_are_pruned(width, radius):
     X = np.random.default_rng(0).normal(size=(2500, width))
     X[1250:] = X[:1250] + 1e-5
     counts, effort = effort_of(X, [radius])
-    assert effort.plan.name == "pruned"
+    assert plan_of(effort)[1] == "tree"
     assert counts[0, 0] == len(KDTree(X).query_pairs(radius))

@@ -170,7 +170,7 @@ bool check_sieve(const Known& table, const std::vector<double>& radii, Plan plan
          std::all_of(kept.begin(), kept.end(), is_within);
 }
 
-bool check_ranks(const Known& table, Rounding rounding) {
+bool check_ranks(const Known& table, Filter filter) {
   Input input = table.input;
   input.within = false;
   const int64_t n = input.first.rows, m = input.second.rows;
@@ -196,7 +196,7 @@ bool check_ranks(const Known& table, Rounding rounding) {
                          0,
                          true,
                          true,
-                         rounding,
+                         filter,
                          starts.data(),
                          filled.data(),
                          positives.data(),
@@ -272,8 +272,10 @@ bool check(const Kernel& kernel, uint64_t seed) {
 
   const Input input = {first.matrix, second.matrix, first.codes.data(), second.codes.data(), within,
                        metric,       &kernel,       one_of({1, 3}),     [](int64_t) {}};
-  const Plan plan = one_of({Plan::automatic, Plan::filtered, Plan::pruned, Plan::truncated,
-                            Plan::floats, Plan::tallied, Plan::weighted, Plan::projected});
+  const Plan plan = {one_of({Filter::automatic, Filter::none, Filter::leading, Filter::projected,
+                             Filter::int16, Filter::float32}),
+                     one_of({Walk::automatic, Walk::blocks, Walk::tree})};
+  const Tally tally = one_of({Tally::binned, Tally::tabled, Tally::weighted});
   std::vector<double> distances(n * k);
   const Route route = one_of({Route::exhaustive, Route::screened, Route::rash});
   const NearestRequest search = {k, {0b111}, route, distances.data(), found[4].data(), 1};
@@ -281,15 +283,16 @@ bool check(const Kernel& kernel, uint64_t seed) {
   {
     const DefaultArithmetic restore;
     flush_denormals();
-    count_pairs(input, {radii.data(), n_radii, kClasses, plan, found[0].data(), nullptr, nullptr});
-    count_pairs(input, {radii.data(), n_radii, kClasses, plan, found[1].data(), found[2].data(),
-                        found[3].data(), in_one_pass ? &search : nullptr});
+    count_pairs(input,
+                {radii.data(), n_radii, kClasses, plan, tally, found[0].data(), nullptr, nullptr});
+    count_pairs(input, {radii.data(), n_radii, kClasses, plan, tally, found[1].data(),
+                        found[2].data(), found[3].data(), in_one_pass ? &search : nullptr});
     if (!in_one_pass) find_nearest(input, search);
   }
   for (int64_t i = 1; i <= n * kKinds; ++i) found[2][i * (n_radii + 1) - 1] = 0;  // the spare
   const Known all = {input, table};
   return found == expected && check_within(all, radii[0], plan) && check_sieve(all, radii, plan) &&
-         check_ranks(all, one_of({Rounding::int16, Rounding::float32}));
+         check_ranks(all, one_of({Filter::int16, Filter::float32}));
 }
 
 }  // namespace

@@ -9,42 +9,41 @@ from numpy.testing import assert_array_equal
 import pairlens as pl
 from checks import assert_finds_nearest
 from hard_cases import SHAPES, Case, cases
-from pairlens import _core
 from pairlens._queries import brackets, thresholds
+from plans import PLANS, forced
 from query_checks import (
     assert_groups_rows,
     assert_lists_pairs,
     assert_retrieves,
     assert_verifies,
-    forced,
+    in_blocks,
     labeled_case,
     options_of,
 )
 
-PLANS = st.sampled_from([plan for plan in _core.Plan.__members__ if plan != "automatic"])
 ROUNDINGS = st.sampled_from(["int16", "float32"])
 LABELED = st.integers(0, 2**32).map(labeled_case)
 
 
 @settings(max_examples=30)
-@given(cases(), PLANS)
+@given(cases(), st.sampled_from(PLANS))
 def test_pairs_and_their_groups_equal_the_definition(kernel, case, plan):
-    with forced(plan):
+    with forced(*plan):
         assert_lists_pairs(case)
         assert_groups_rows(case)
 
 
 @settings(max_examples=20)
-@given(LABELED, PLANS, st.sampled_from([0.01, 0.5, 0.9]))
+@given(LABELED, st.sampled_from(PLANS), st.sampled_from([0.01, 0.5, 0.9]))
 def test_error_rates_equal_the_definition(kernel, labeled, plan, prior):
-    with forced(plan):
+    with forced(*plan):
         assert_verifies(*labeled, prior)
 
 
 @settings(max_examples=30)
 @given(LABELED, ROUNDINGS)
 def test_ranks_equal_the_definition(kernel, labeled, rounding):
-    with forced(rounding=rounding):
+    with forced(rounding):
         assert_retrieves(*labeled)
 
 
@@ -55,7 +54,7 @@ def test_ranks_are_exact_where_the_band_is_tightest(kernel, rounding, width):
     rng = np.random.default_rng(width)
     X = rng.normal(size=(130, width))
     X = np.vstack([X, X * (1 + rng.normal(size=X.shape) * 10.0 ** rng.uniform(-9, -4, (130, 1)))])
-    with forced(rounding=rounding):
+    with forced(rounding):
         assert_retrieves(Case(X, np.arange(260) // 130, None, None, None, "euclidean"), None)
 
 
@@ -64,7 +63,7 @@ def test_ranks_are_exact_where_the_band_is_tightest(kernel, rounding, width):
 def test_blocks_and_short_lists_change_no_field(labeled, block_rows, listed):
     (case, _), options = labeled, options_of(*labeled)
     whole = [ask(case.X, case.y, **options) for ask in (pl.verification, pl.retrieval)]
-    with forced(block_rows=block_rows, listed=listed):
+    with in_blocks(block_rows, listed):
         assert_lists_pairs(case)
         assert_groups_rows(case)
         assert [ask(case.X, case.y, **options) for ask in (pl.verification, pl.retrieval)] == whole
@@ -101,7 +100,7 @@ def test_one_pass_finds_the_thresholds_and_a_bad_sample_only_costs_more(monkeypa
 def test_a_mass_of_ties_is_counted_and_never_listed(monkeypatch):
     rng, passes = np.random.default_rng(0), count_passes(monkeypatch)
     X = 0.1 * rng.integers(2, size=(600, 4))
-    with forced(listed=100):
+    with in_blocks(None, 100):
         assert_verifies(Case(X, np.arange(600) % 3, None, None, None, "euclidean"), None)
     assert len(passes) <= 4
 

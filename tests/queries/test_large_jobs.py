@@ -7,7 +7,7 @@ from numpy.testing import assert_equal
 
 import pairlens as pl
 from pairlens._counting.scale import blocked, checkpoint
-from query_checks import forced
+from query_checks import in_blocks
 from splits import Stop, labeled_rows, save_shards, stop_after
 
 X, Y = labeled_rows(700)
@@ -64,7 +64,7 @@ def test_a_checkpoint_resumes_and_refuses_other_rows(ask, tmp_path, monkeypatch)
 def test_a_checkpoint_holds_every_pass_and_knows_its_groups(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)
     ask, path, calls = QUESTIONS["verification"], tmp_path / "state", []
-    with forced(block_rows=200, listed=20_000):
+    with in_blocks(200, 20_000):
         with pytest.raises(Stop):
             ask(X, checkpoint=path, progress=stop_after(0.8))
         assert "pass 2/todo" in np.load(path)

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
 
 import oracle
 import pairlens as pl
-from pairlens import _core
 from pairlens._counting import labeled_job
 from pairlens._counting.neighbors import as_neighbors
 from pairlens._counting.reductions.histogram import Histogram
@@ -52,17 +50,16 @@ def assert_tallies_exactly(case, run):
     assert_array_equal(run(replace(histogram, by_class=False), job)["points"], points)
 
 
-def assert_finds_nearest(case, k, threads=None, route="automatic"):
+def assert_finds_nearest(case, k, threads=None):
     """All three lists at once, the plain list alone, and all three in the pass of a count."""
     among, table = ("any", "same", "different"), case.table
     expected = [oracle.nearest(table, mask, k) for mask in oracle.kind_masks(case.y, case.y2)]
     search = partial(pl.nearest_neighbors, case.X, case.y, k, threads=threads, **case.options)
-    with mock.patch.object(Nearest, "route", getattr(_core.Route, route)):
-        assert_array_equal(search(among=among), expected)
-        assert_array_equal(search(), expected[0])
-        if table.size and len(case.radii) and route != "exhaustive":
-            histogram, job = count_of(case)
-            found, _ = histogram.run_once(job, threads, nearest=Nearest(k, among))
-            assert_array_equal(as_neighbors(found), expected)
-            points = oracle.point_counts(table, histogram.radii, case.y, case.y2)
-            assert_array_equal(found["points"], points)
+    assert_array_equal(search(among=among), expected)
+    assert_array_equal(search(), expected[0])
+    if table.size and len(case.radii) and Nearest.route.name in ("screened", "rash", "automatic"):
+        histogram, job = count_of(case)
+        found, _ = histogram.run_once(job, threads, nearest=Nearest(k, among))
+        assert_array_equal(as_neighbors(found), expected)
+        points = oracle.point_counts(table, histogram.radii, case.y, case.y2)
+        assert_array_equal(found["points"], points)

@@ -1,7 +1,6 @@
 """Assertions on the pair questions, which the suite and the long randomised run share."""
 
 from contextlib import contextmanager
-from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -10,8 +9,6 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 import pairlens as pl
 import query_oracle
 from hard_cases import make_case
-from pairlens import _core
-from pairlens._counting import pairs
 from pairlens._counting.scale import Scale
 from pairlens._queries import thresholds
 
@@ -19,16 +16,10 @@ RATES = 0, 1e-4, 0.003, 0.01, 0.29, 0.9, 1
 
 
 @contextmanager
-def forced(plan="automatic", rounding="automatic", block_rows=None, listed=thresholds.MOST_LISTED):
-    """Takes the choices that change no result out of the package's hands."""
-    how = {"plan": getattr(_core.Plan, plan)}
-    ranks = partial(pl._counting.Ranks, rounding=getattr(_core.Rounding, rounding))
+def in_blocks(block_rows, listed=thresholds.MOST_LISTED):
+    """With blocks of this size, or none, and lists of this length."""
     with (
-        mock.patch.multiple(
-            pairs, Within=partial(pairs.Within, **how), Spanning=partial(pairs.Spanning, **how)
-        ),
-        mock.patch.multiple(thresholds, Sieve=partial(thresholds.Sieve, **how), MOST_LISTED=listed),
-        mock.patch.dict(pl.retrieval.__globals__, Ranks=ranks),
+        mock.patch.object(thresholds, "MOST_LISTED", listed),
         mock.patch.object(Scale, "block_rows", lambda *_: block_rows),
     ):
         yield

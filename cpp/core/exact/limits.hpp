@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-#include "core/filter/band.hpp"
+#include "core/exact/points.hpp"
 
 namespace pairlens {
 
@@ -22,6 +22,8 @@ class Limits {
   int size() const { return int(padded_.size()) - 2; }
   // Also -infinity before the first, and infinity after the last.
   T operator[](int k) const { return padded_[k + 1]; }
+
+  T last() const { return (*this)[size() - 1]; }
 
   int bin_of(T value) const { return pairlens::bin_of(&padded_[1], size(), value); }
 
@@ -47,5 +49,12 @@ class Limits {
  private:
   std::vector<T> padded_;
 };
+
+// The largest sum within each of the increasing radii.
+inline Limits<double> limits_of(const double* radii, int count, Metric metric) {
+  std::vector<double> sums(count);
+  for (int k = 0; k < count; ++k) sums[k] = limit_of(radii[k], metric);
+  return Limits<double>(std::move(sums));
+}
 
 }  // namespace pairlens

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/runtime/ranges.hpp"
 #include "core/runtime/team.hpp"
 #include "kernels/kernel.hpp"
 

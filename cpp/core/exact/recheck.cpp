@@ -1,17 +1,9 @@
 #include "core/exact/recheck.hpp"
 
-#include <cmath>
-#include <cstring>
-
 namespace pairlens {
-namespace {
-
-constexpr int kTrialPairs = 32;
-
-}  // namespace
 
 // band.md, "The second stage", derives these constants.
-EstimateBand::EstimateBand(const Points& points) : points_(points) {
+Recheck::Recheck(const Points& points) : points_(points), panel_(points) {
   const bool doubles = points.first.element == Element::f64;
   const double unit = doubles ? 0x1p-53 : 0x1p-24, width = double(points.first.width);
   const double partial_sums = 4.0 * points.kernel.vector_bytes / (doubles ? 8 : 4);
@@ -21,59 +13,51 @@ EstimateBand::EstimateBand(const Points& points) : points_(points) {
   norm_range_ = doubles ? 0x1p480 : 0x1p100;
 }
 
-Rechecker::Rechecker(const Packed& packed, const Limits<double>& limits)
-    : packed_(packed), limits_(limits), band_(packed.points), summer_(packed) {}
-
-void Rechecker::settle(const Strip& strip, uint16_t* entries, int count, StripOf<uint16_t>& bins) {
-  int left = count;
-  // An estimate from float64 rows reads so much that a dense strip is quicker by the definition.
-  const bool is_dense = packed_.points.first.element == Element::f64 &&
-                        3 * count > 2 * kPanel * strip.n_columns && count > 8 * kPanel;
-  if (!is_dense && !is_hopeless(count)) {
-    const int trial = count > 4 * kTrialPairs ? kTrialPairs : count;
-    left = estimate(strip, entries, trial, entries, bins);
-    // A lone pair by the definition costs about six estimates, and the whole strip one for each
-    // pair.
-    const bool skip =
-        count * (trial + 6 * left) > trial * 3 * kPanel * strip.n_columns / 2 || 2 * left > trial;
-    if (skip) {
-      std::memmove(entries + left, entries + trial, (count - trial) * sizeof *entries);
-      left += count - trial;
-    } else {
-      left += estimate(strip, entries + trial, count - trial, entries + left, bins);
-    }
-  }
-  streak_ = 2 * left > kStripPairs ? (streak_ + 1) % kRetryEvery : 0;
-  if (!left) return;
-
-  summer_.sum(strip, entries, left, sums_);
-  find_bins(left);
-  for (int i = 0; i < left; ++i) at(bins, entries[i]) = found_[i];
-  done.exact += left;
+bool Recheck::is_worth_a_trial(const Shortlist& list, int count) const {
+  if (list.is_tight || !count) return false;
+  if (list.loose) return true;
+  // An estimate from float64 rows reads so much that a dense patch is quicker by the definition.
+  const bool is_dense = points_.first.element == Element::f64 &&
+                        3 * count > 2 * kPanel * list.patch.n_columns && count > 8 * kPanel;
+  return !is_dense && !is_hopeless(count);
 }
 
-void Rechecker::find_bins(int count) {
-  std::fill_n(found_, count, 0);
-  limits_.search(sums_, count, limits_.size(), found_);
+// A lone pair by the definition costs about six estimates, and a whole patch one for each pair.
+bool Recheck::is_worth_going_on(const Shortlist& left, int count) {
+  if (left.loose) return 6 * left.count < 5 * kTrialPairs;
+  const int whole = kTrialPairs * 3 * kPanel * left.patch.n_columns / 2;
+  return count * (kTrialPairs + 6 * left.count) <= whole && 2 * left.count <= kTrialPairs;
 }
 
-int Rechecker::estimate(const Strip& strip, const uint16_t* entries, int count, uint16_t* left,
-                        StripOf<uint16_t>& bins) {
-  const Points& points = packed_.points;
-  for (int i = 0; i < count; ++i) pairs_[i] = packed_.rows_of(strip, entries[i]);
-  points.kernel.estimate(points.first, points.second, pairs_, count, sums_);
-  find_bins(count);
+void Recheck::estimate(const Shortlist& list, const uint16_t* entries, int count) {
+  for (int i = 0; i < count; ++i) pairs_[i] = list.pair(entries[i]);
+  points_.kernel.estimate(points_.first, points_.second, pairs_, count, sums_);
   done.estimated += count;
+}
 
-  int n_left = 0;
-  for (int i = 0; i < count; ++i) {
-    const double sum = sums_[i], half = band_.half_width(sum, pairs_[i]);
-    const uint16_t entry = entries[i];
-    at(bins, entry) = found_[i];
-    left[n_left] = entry;
-    n_left += !limits_.holds(found_[i], sum, half);
+const double* Recheck::sums(const Shortlist& list) {
+  const uint16_t* entries = list.entries;
+  const int count = list.count;
+  done.exact += count;
+  bool wanted[kStripColumns] = {};
+  for (int i = 0; i < count; ++i) wanted[entries[i] % kStripColumns] = true;
+  // A column of 16 pairs costs as much as 5 single ones, and laying out the panel as 16.
+  if (list.loose || count <= 16 + 5 * std::count(wanted, wanted + list.patch.n_columns, true)) {
+    for (int i = 0; i < count; ++i) pairs_[i] = list.pair(entries[i]);
+    points_.sums(pairs_, count, sums_);
+    return sums_;
   }
-  return n_left;
+  int32_t columns[kStripColumns];
+  int places[kStripColumns], n_columns = 0;
+  for (int j = 0; j < list.patch.n_columns; ++j) {
+    columns[places[j] = n_columns] = list.patch.columns[j];
+    n_columns += wanted[j];
+  }
+  panel_.sum({list.patch.rows, columns, list.patch.n_rows, n_columns});
+  for (int i = 0; i < count; ++i) {
+    sums_[i] = panel_.sums[places[entries[i] % kStripColumns]][entries[i] / kStripColumns];
+  }
+  return sums_;
 }
 
 }  // namespace pairlens

@@ -53,7 +53,6 @@ Limits<float> scaled(const Limits<double>& limits, const Packed& packed) {
 
 BinTable::BinTable(const Packed& packed, const Limits<double>& limits)
     : scaled_limits(scaled(limits, packed)), table() {
-  if (packed.rounding == Rounding::none || packed.is_truncated()) return;
   const Fit a = usual_fit(packed.first());
   const Fit b = packed.points.within ? a : usual_fit(packed.second());
   first_exceptions = exceptions_to(a, packed.first());
@@ -68,9 +67,7 @@ BinTable::BinTable(const Packed& packed, const Limits<double>& limits)
   const float bottom = std::max(least, 0.95f * first - 2 * band(first));
   const float top = std::max(2 * bottom, std::min(most, 1.05f * last + 2 * band(most)));
 
-  const int64_t pairs =
-      packed.pairs_between({0, packed.first().rows()}, {0, packed.second().rows()});
-  const double most_cells = std::clamp(double(pairs) / kPairsACell, 64.0, kMostCells);
+  const double most_cells = std::clamp(double(packed.pairs()) / kPairsACell, 64.0, kMostCells);
   table.shift = 23 - cell_bits_for(limits.size());
   while (((bits_of(top) - bits_of(bottom)) >> table.shift) > most_cells) ++table.shift;
   const int32_t cell_size = 1 << table.shift;

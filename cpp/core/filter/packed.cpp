@@ -2,8 +2,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <numeric>
-#include <random>
 
 namespace pairlens {
 namespace {
@@ -43,18 +41,6 @@ void to_bits(double* values, int64_t width, double zero, double one) {
 }
 
 }  // namespace
-
-Order natural_order(int64_t rows) {
-  Order order(rows);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
-}
-
-Order shuffled_order(int64_t rows) {
-  Order order = natural_order(rows);
-  std::shuffle(order.begin(), order.end(), std::mt19937_64());
-  return order;
-}
 
 Packed::Packed(const Input& input, const Points& points, Order first_order, Order second_order,
                const FirstStage& stage, Team& team)
@@ -147,45 +133,6 @@ bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team
 float Packed::scaled(double limit) const {
   if (steps_.empty() || std::isinf(limit)) return scaled_limit(limit, exponent);
   return float(std::upper_bound(steps_.begin(), steps_.end(), limit) - steps_.begin() - 1);
-}
-
-int64_t Packed::pairs_between(Range rows, Range columns) const {
-  if (!points.within) return rows.size() * columns.size();
-  // Pairs i < j with i in `rows` and j below `end`.
-  const auto before = [&](int64_t end) {
-    const int64_t from_first = std::max<int64_t>(0, end - rows.begin);
-    const int64_t from_last = std::max<int64_t>(0, end - rows.end);
-    return (from_first * (from_first - 1) - from_last * (from_last - 1)) / 2;
-  };
-  return before(columns.end) - before(columns.begin);
-}
-
-Blocks::Blocks(const Packed& packed, int threads)
-    : n_rows_(packed.first().rows()), n_columns_(packed.second().rows()) {
-  // The larger a task, the more rechecks find their rows in the L3 cache.
-  height_ = 1024;
-  breadth_ = 4096;
-  const auto count = [&] {
-    down_ = (n_rows_ + height_ - 1) / height_;
-    across_ = (n_columns_ + breadth_ - 1) / breadth_;
-    return down_ * across_;
-  };
-  // Enough tasks that the threads finish together.
-  const auto wanted = [&] { return (height_ * breadth_ > 1 << 20 ? 256 : 48) * (threads - 1); };
-  while (count() < wanted() && breadth_ > kColumnStep) {
-    (breadth_ > height_ ? breadth_ : height_) /= 2;
-  }
-}
-
-Range Blocks::rows(int64_t task) const {
-  const int64_t begin = task % down_ * height_;
-  return {begin, std::min(n_rows_, begin + height_)};
-}
-
-Range Blocks::columns(int64_t task) const {
-  // Along diagonals, so that tasks that run together seldom share rows or columns.
-  const int64_t begin = (task / down_ + task % down_) % across_ * breadth_;
-  return {begin, std::min(n_columns_, begin + breadth_)};
 }
 
 }  // namespace pairlens

@@ -5,19 +5,12 @@
 #include <mutex>
 #include <vector>
 
+#include "core/exact/shortlist.hpp"
 #include "core/filter/frame.hpp"
 #include "core/filter/projection.hpp"
 #include "core/runtime/memory.hpp"
 
 namespace pairlens {
-
-// order[position] is the caller's row.
-using Order = std::vector<int32_t>;
-
-Order natural_order(int64_t rows);
-Order shuffled_order(int64_t rows);
-
-inline int64_t round_up(int64_t value, int64_t step) { return (value + step - 1) / step * step; }
 
 // How the first stage holds the rows.
 enum class Rounding {
@@ -31,11 +24,6 @@ struct FirstStage {
   // With only the leading columns, it can show that a pair is far, and nothing else.
   int64_t columns = INT64_MAX;
   std::shared_ptr<const Projection> projection = {};  // the same, with its columns in their place
-};
-
-struct Range {
-  int64_t begin, end;
-  int64_t size() const { return end - begin; }
 };
 
 // One set. Everything but `order` is padded to a multiple of kColumnStep positions.
@@ -114,22 +102,15 @@ class Packed {
   const PackedSet& first() const { return sets_[0]; }
   const PackedSet& second() const { return sets_[points.within ? 0 : 1]; }
 
-  RowPair rows_of(const Strip& strip, int entry) const {
-    return {first().order[strip.row + entry / kStripColumns],
-            second().order[strip.column + entry % kStripColumns]};
+  Patch patch_of(const Strip& strip) const {
+    return {&first().order[strip.row], &second().order[strip.column], strip.n_rows,
+            strip.n_columns};
   }
 
   // Calls `visit` on strips that cover rows × columns, so that a block of columns stays in
   // cache while the rows pass it. No strip crosses a multiple of kStripColumns.
   template <class Visit>
-  void for_strips(Range rows, Range columns, Team& team, const Visit& visit) const {
-    for_strips_unreported(rows, columns, team, visit);
-    team.report(pairs_between(rows, columns));
-  }
-
-  template <class Visit>
-  void for_strips_unreported(Range rows, Range columns, const Team& team,
-                             const Visit& visit) const {
+  void for_strips(Range rows, Range columns, const Team& team, const Visit& visit) const {
     int64_t column = std::max(columns.begin, points.within ? rows.begin : 0);
     for (int64_t end; column < columns.end && !team.stopped(); column = end) {
       end = std::min(columns.end, round_up(column + 1, block_columns));
@@ -155,8 +136,12 @@ class Packed {
   float scaled(double limit) const;
 
   bool has_two_values() const { return !steps_.empty(); }
-  bool is_truncated() const { return projection_ || width < points.first.width; }
-  int64_t pairs_between(Range rows, Range columns) const;
+  bool has_every_square() const {
+    return rounding != Rounding::none && !projection_ && width == points.first.width;
+  }
+  int64_t pairs() const {
+    return pairs_between({0, first().rows()}, {0, second().rows()}, points.within);
+  }
 
   const Points& points;
   Rounding rounding;
@@ -176,18 +161,6 @@ class Packed {
   // For rows of two values, which are packed as 0 and 1: the sum for each number of columns that
   // differ.
   std::vector<double> steps_;
-};
-
-// All pairs, cut into tasks.
-class Blocks {
- public:
-  Blocks(const Packed& packed, int threads);
-  int64_t count() const { return across_ * down_; }
-  Range rows(int64_t task) const;
-  Range columns(int64_t task) const;
-
- private:
-  int64_t n_rows_, n_columns_, height_, breadth_, down_, across_;
 };
 
 // Guards what is kept for each position, while a strip writes to that of its rows and columns.

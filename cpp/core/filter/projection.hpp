@@ -37,9 +37,4 @@ class Projection {
   std::vector<double> basis_;  // [width][padded]
 };
 
-// The i-th of some rows that are spread over a set.
-inline int32_t sampled(int i, int64_t rows) {
-  return int32_t((i + 1) * int64_t(2654435761) % rows);
-}
-
 }  // namespace pairlens

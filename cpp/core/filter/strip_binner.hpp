@@ -12,8 +12,9 @@ class StripBinner {
   StripBinner(const Packed& packed, const BinTable& table, const Limits<double>& limits)
       : packed_(packed),
         table_(table),
+        limits_(limits),
         beyond_(uint16_t(limits.size())),
-        recheck_(packed, limits) {}
+        recheck_(packed.points) {}
 
   // Fills `bins`; an entry that stands for no pair lies beyond every radius.
   // Returns a bit for each row that may have a pair within one.
@@ -28,18 +29,18 @@ class StripBinner {
   alignas(64) StripOf<float> squares;  // the first stage's
 
  private:
-  uint32_t bin_near_pairs(const Strip& strip);
+  void settle(const Strip& strip, int count);
   int narrow(const Strip& strip, int count);
 
   const Packed& packed_;
   const BinTable& table_;
+  const Limits<double>& limits_;
   const uint16_t beyond_;
   uint16_t entries_[kStripPairs + kCollectOverrun];
   // For each entry.
   float values_[kStripPairs], halves_[kStripPairs];
   uint16_t found_[kStripPairs];
-  CandidateLists<kPanel, kStripColumns> near_;
-  Rechecker recheck_;
+  Recheck recheck_;
 };
 
 }  // namespace pairlens

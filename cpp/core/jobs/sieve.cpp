@@ -2,32 +2,34 @@
 
 #include "core/filter/strip_binner.hpp"
 #include "core/jobs/count/reductions.hpp"
+#include "core/plan/pass.hpp"
 #include "core/runtime/appender.hpp"
 
 namespace pairlens {
 namespace {
 
 // A value of each row, by position. Empty if there are none.
-std::vector<int32_t> by_position(const int32_t* values, const PackedSet& set) {
-  std::vector<int32_t> placed(values ? set.rows() : 0);
-  for (size_t i = 0; i < placed.size(); ++i) placed[i] = values[set.order[i]];
+std::vector<int32_t> by_position(const int32_t* values, const Order& order) {
+  std::vector<int32_t> placed(values ? order.size() : 0);
+  for (size_t i = 0; i < placed.size(); ++i) placed[i] = values[order[i]];
   return placed;
 }
 
 // What the threads share.
 struct Sieve {
-  Sieve(const Packed& packed, const SieveRequest& request)
-      : packed(packed),
-        request(request),
-        groups{by_position(request.groups[0], packed.first()),
-               by_position(request.groups[1], packed.second())},
-        units{by_position(request.units[0], packed.first()),
-              by_position(request.units[1], packed.second())},
-        kept(request.kept, request.room) {}
+  Sieve(const Input& input, const Pass& pass, const SieveRequest& request)
+      : input(input), request(request), kept(request.kept, request.room) {
+    if (!pass.has_strips()) return;
+    for (const int set : {0, 1}) {
+      const Order& order = (set ? pass.packed().second() : pass.packed().first()).order;
+      groups[set] = by_position(request.groups[set], order);
+      units[set] = by_position(request.units[set], order);
+    }
+  }
 
-  const Packed& packed;
+  const Input& input;
   const SieveRequest& request;
-  const std::vector<int32_t> groups[2], units[2];
+  std::vector<int32_t> groups[2], units[2];
   Appender<BinnedPair> kept;
   std::mutex merging;
 };
@@ -38,23 +40,42 @@ class Sifter {
   explicit Sifter(Sieve& sieve)
       : sieve_(sieve),
         request_(sieve.request),
-        kernel_(sieve.packed.points.kernel),
+        kernel_(*sieve.input.kernel),
         stride_(request_.n_radii + 1),
         totals_(kKinds * stride_),
         around_(request_.marks.size() * 2 * request_.n_units) {}
 
   // Clobbers `bins`.
-  void add(const Strip& strip, uint32_t live, StripOf<uint16_t>& bins) {
+  void add(const Strip& strip, const Patch& patch, uint32_t live, StripOf<uint16_t>& bins) {
     const bool has_same = may_share_a_label(strip);
     if (has_same && request_.groups[0]) drop_within_groups(strip, bins);
     const int n_kept = sieve_.kept.is_full() ? 0 : find_kept(strip, bins);
     kernel_.add_kinds(strip.input, uint16_t(stride_), bins);
-    keep(strip, n_kept, bins);
+    keep(patch, n_kept, bins);
     for (size_t mark = 0; mark < request_.marks.size(); ++mark) {
       if (has_same) add_around(strip, bins, mark, kSame);
       add_around(strip, bins, mark, kDifferent);
     }
     for (; live; live &= live - 1) totals_.add(bins[__builtin_ctz(live)], strip.n_columns);
+  }
+
+  // One pair, within the last radius.
+  void add(RowPair pair, int bin) {
+    const auto [first, second] = pair;
+    const Kind kind = by_kind(sieve_.input.first_codes[first], sieve_.input.second_codes[second],
+                              kUnlabeled, kSame, kDifferent);
+    const auto [mine, theirs] = request_.groups;
+    if (kind == kUnlabeled || (kind == kSame && mine && mine[first] == theirs[second])) return;
+    totals_.add(kind * stride_ + bin, 1);
+    for (size_t mark = 0; mark < request_.marks.size(); ++mark) {
+      for (const int32_t unit : {request_.units[0][first], request_.units[1][second]}) {
+        around(mark, kind)[unit] += bin < request_.marks[mark];
+      }
+    }
+    const BinnedPair binned = {first, second, uint16_t(bin), kind == kDifferent};
+    for (const auto& [begin, end] : request_.kept_bins) {
+      sieve_.kept.append(&binned, begin <= bin && bin < end);
+    }
   }
 
   void merge() {
@@ -67,6 +88,10 @@ class Sifter {
   }
 
  private:
+  int64_t* around(size_t mark, Kind kind) {
+    return &around_[(2 * mark + kind - kSame) * request_.n_units];
+  }
+
   static bool may_share_a_label(const Strip& strip) {
     const int32_t *mine = strip.input.rows.codes, *theirs = strip.input.columns.codes;
     const auto [least, most] = std::minmax_element(mine, mine + strip.n_rows);
@@ -96,12 +121,12 @@ class Sifter {
     return count;
   }
 
-  void keep(const Strip& strip, int count, StripOf<uint16_t>& slots) {
+  void keep(const Patch& patch, int count, StripOf<uint16_t>& slots) {
     int labeled = 0;
     for (int e = 0; e < count; ++e) {
       const int slot = at(slots, entries_[e]);
       const bool is_different = slot >= kDifferent * stride_;
-      const auto [first, second] = sieve_.packed.rows_of(strip, entries_[e]);
+      const auto [first, second] = patch.pair(entries_[e]);
       kept_[labeled] = {first, second, uint16_t(slot - (kSame + is_different) * stride_),
                         is_different};
       labeled += slot >= kSame * stride_;
@@ -114,18 +139,18 @@ class Sifter {
     const int begin = kind * stride_;
     kernel_.margins(slots, strip.input.n_columns, uint16_t(begin),
                     uint16_t(begin + request_.marks[mark]), rows, columns);
-    int64_t* around = &around_[(2 * mark + kind - kSame) * request_.n_units];
-    add_by_unit(rows, &sieve_.units[0][strip.row], strip.n_rows, around);
-    add_by_unit(columns, &sieve_.units[1][strip.column], strip.n_columns, around);
+
+    add_by_unit(rows, &sieve_.units[0][strip.row], strip.n_rows, around(mark, kind));
+    add_by_unit(columns, &sieve_.units[1][strip.column], strip.n_columns, around(mark, kind));
   }
 
   // Neighbours often share a unit, and would wait for each other's addition.
-  static void add_by_unit(const uint16_t* pairs, const int32_t* units, int count, int64_t* around) {
+  static void add_by_unit(const uint16_t* pairs, const int32_t* units, int count, int64_t* sums) {
     for (int i = 0; i < count;) {
       const int32_t unit = units[i];
       int64_t sum = 0;
       for (; i < count && units[i] == unit; ++i) sum += pairs[i];
-      around[unit] += sum;
+      sums[unit] += sum;
     }
   }
 
@@ -147,16 +172,26 @@ int64_t sieve_pairs(const Input& input, const SieveRequest& request) {
     const Points points(input, team);
     if (!points.first.rows || !points.second.rows) return;
     const Limits<double> limits = limits_of(request.radii, request.n_radii, input.metric);
-    const Pass pass(input, points, limits, {request.plan, false, true}, team);
-    const BinTable table(pass.packed(), limits);
-    const auto sieve = std::make_unique<Sieve>(pass.packed(), request);
-    pass.share([&](const Pass::Walk& walk) {
-      const auto binner = std::make_unique<StripBinner>(pass.packed(), table, limits);
+    const Pass pass(input, points, {request.plan, &limits, nullptr, false, true}, team);
+    std::optional<BinTable> table;
+    if (pass.has_strips()) table.emplace(pass.packed(), limits);
+    const auto sieve = std::make_unique<Sieve>(input, pass, request);
+    pass.share([&](const Pass::TakeShare& take_share) {
       const auto sifter = std::make_unique<Sifter>(*sieve);
-      walk({[&](const Strip& strip) {
-        if (strip.is_unlabeled()) return;
-        if (const uint32_t live = binner->bin(strip)) sifter->add(strip, live, binner->bins);
-      }});
+      if (table) {
+        const auto binner = std::make_unique<StripBinner>(pass.packed(), *table, limits);
+        take_share({{}, [&](const Strip& strip) {
+                      const uint32_t live = strip.is_unlabeled() ? 0 : binner->bin(strip);
+                      if (live)
+                        sifter->add(strip, pass.packed().patch_of(strip), live, binner->bins);
+                    }});
+      } else {
+        const auto recheck = std::make_unique<Recheck>(points);
+        take_share({{[&](Shortlist list) {
+          recheck->for_near_pairs(list, limits,
+                                  [&](RowPair pair, int bin) { sifter->add(pair, bin); });
+        }}});
+      }
       sifter->merge();
     });
     kept = sieve->kept.size();

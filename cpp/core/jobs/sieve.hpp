@@ -4,7 +4,8 @@
 
 #include <array>
 
-#include "core/plan/pass.hpp"
+#include "core/exact/points.hpp"
+#include "core/plan/plan.hpp"
 
 namespace pairlens {
 

@@ -1,7 +1,8 @@
 // List the pairs within a radius.
 #pragma once
 
-#include "core/plan/pass.hpp"
+#include "core/exact/points.hpp"
+#include "core/plan/plan.hpp"
 
 namespace pairlens {
 

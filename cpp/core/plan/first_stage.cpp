@@ -3,6 +3,8 @@
 namespace pairlens {
 namespace {
 
+// Rounding a row costs about as much as rechecking this many pairs.
+constexpr double kPairsWorthRounding = 12;
 constexpr double kProductsWorthASample = 1e9, kProductsWorthAProjection = 4e9;
 constexpr int kSampleRows = 96;  // from each set: enough to see one pair in 3,000
 constexpr int64_t kStep = 8, kMostLeading = 1024;
@@ -80,11 +82,10 @@ FirstStage fewer_columns(const Input& input, const Points& points, double limit)
   return {Rounding::int16, width, std::make_shared<Projection>(std::move(projection))};
 }
 
-}  // namespace
-
-FirstStage choose_first_stage(const Input& input, const Points& points,
-                              const Limits<double>& limits) {
+FirstStage quickest(const Input& input, const Points& points, const Limits<double>& limits) {
   const int64_t width = points.first.width;
+  const double rows = double(points.first.rows + (points.within ? 0 : points.second.rows));
+  if (input.pairs() < kPairsWorthRounding * rows + 512) return {Rounding::none};
   if (input.pairs() * double(width) < kProductsWorthASample) return {Rounding::int16};
   constexpr int kPairs = 512;
   RowPair pairs[kPairs];
@@ -97,7 +98,7 @@ FirstStage choose_first_stage(const Input& input, const Points& points,
     return double(std::count_if(sums, sums + kPairs, holds)) / kPairs;
   };
 
-  const double limit = limits[limits.size() - 1];
+  const double limit = limits.last();
   if (share([=](double sum) { return sum <= limit; }) * recheck_cost(points) < double(width) / 2) {
     FirstStage stage = fewer_columns(input, points, limit);
     if (stage.projection || stage.columns < width) return stage;
@@ -107,6 +108,34 @@ FirstStage choose_first_stage(const Input& input, const Points& points,
   const double half = kUsualBand * sums[kPairs / 2];
   const auto in_doubt = [&](double sum) { return !limits.holds(limits.bin_of(sum), sum, half); };
   return {share(in_doubt) > points.kernel.share_worth_floats ? Rounding::float32 : Rounding::int16};
+}
+
+}  // namespace
+
+Rounding rounding_of(Filter filter) {
+  return filter == Filter::none      ? Rounding::none
+         : filter == Filter::float32 ? Rounding::float32
+                                     : Rounding::int16;
+}
+
+FirstStage choose_first_stage(const Input& input, const Points& points,
+                              const Limits<double>& limits, Filter& filter) {
+  const int64_t width = points.first.width, half = (width + 1) / 2;
+  if (filter == Filter::automatic) {
+    FirstStage stage = quickest(input, points, limits);
+    filter = stage.rounding == Rounding::none      ? Filter::none
+             : stage.rounding == Rounding::float32 ? Filter::float32
+             : stage.projection                    ? Filter::projected
+             : stage.columns < width               ? Filter::leading
+                                                   : Filter::int16;
+    return stage;
+  }
+  FirstStage stage = {rounding_of(filter), filter == Filter::leading ? half : width};
+  if (filter == Filter::projected && width <= Projection::kWidest) {
+    stage.projection =
+        std::make_shared<Projection>(points, std::min(Projection::kMostColumns, half));
+  }
+  return stage;
 }
 
 }  // namespace pairlens

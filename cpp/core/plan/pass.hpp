@@ -1,71 +1,64 @@
-// One pass over the pairs: choose a plan, pack the rows, and hand out strips. What is kept of a
-// strip is the caller's reduction.
+// One pass over the pairs: choose a plan, prepare the rows, and hand the pairs to a job.
 #pragma once
 
 #include <functional>
 #include <optional>
 
+#include "core/filter/screen.hpp"
+#include "core/plan/plan.hpp"
 #include "core/plan/tree.hpp"
 
 namespace pairlens {
 
-// How pairs are visited. Every plan gives the same results; tests force each one.
-enum class Plan {
-  automatic,
-  direct,     // recheck every pair
-  filtered,   // int16 first
-  pruned,     // int16, for the pairs that a k-d tree's boxes do not settle
-  truncated,  // int16 on the leading columns, and a recheck of each pair that they leave near
-  projected,  // likewise, on leading principal components
-  floats,     // float32 first
-  tallied,    // like filtered, and totals are always tallied by cell where a strip allows
-  weighted,   // like filtered, but a count first looks for few distinct rows in a set of any size
-};
-
-// What a reduction does on one thread.
+// What a job does on one thread. Each pair that may lie within reach comes to it just once.
 struct Visitor {
-  std::function<void(const Strip&)> strip;
+  Taker taker;
+  // If this is set and the pass `has_strips`, it gets every strip, and the taker nothing.
+  std::function<void(const Strip&)> strip = {};
   // Pairs that two boxes place in one bin. Only called in a pass that wants totals alone.
   std::function<void(Kind, int bin, int64_t pairs)> boxes = {};
 };
 
+// Both sets have rows.
 class Pass {
  public:
   struct Wants {
     Plan plan;
-    bool totals_alone;
-    bool labeled;
-    bool searching = false;  // every square, whatever the plan, of rows in shuffled order
+    const Limits<double>* limits;   // pairs beyond the last may be skipped
+    const double* radii = nullptr;  // if set, so may those beyond that of their first row
+    bool totals_alone = false, labeled = false;
   };
+  Pass(const Input& input, const Points& points, const Wants& wants, Team& team);
 
-  // Both sets have rows. Pairs beyond the last of `limits` may be skipped.
-  Pass(const Input& input, const Points& points, const Limits<double>& limits, Wants wants,
-       Team& team);
+  // Every pair, in strips, of rows that are shuffled or else in the order of their labels.
+  Pass(const Input& input, const Points& points, Filter filter, bool shuffled, Team& team);
 
-  // Each thread calls `worker` at most once, and that calls `walk` once to take its share.
-  using Walk = std::function<void(const Visitor&)>;
-  void share(const std::function<void(const Walk& walk)>& worker) const;
+  // Each thread calls `worker` at most once, and that calls `take_share` once.
+  using TakeShare = std::function<void(const Visitor&)>;
+  void share(const std::function<void(const TakeShare& take_share)>& worker) const;
+
+  // Likewise, for a job that needs all pairs of a row on one thread, and so takes bands of rows.
+  using TakeBands = std::function<void(const std::function<void(Range)>& visit)>;
+  void share_bands(int64_t height, const std::function<void(const TakeBands&)>& worker) const;
 
   Plan plan() const { return plan_; }
+  bool has_strips() const { return packed_->has_every_square(); }
   const Packed& packed() const { return *packed_; }
 
  private:
-  void walk_tree(int64_t leaf, const Visitor& visitor) const;
-  bool settle(int64_t leaf, int64_t node, const Visitor& visitor, int64_t& settled) const;
+  using Meet = std::function<void(Range rows, Range columns)>;
+  void walk_tree(int64_t leaf, const Meet& meet, const Visitor& visitor) const;
+  bool settle(int64_t leaf, int64_t node, const Visitor& visitor) const;
   const Tree& second_tree() const { return *trees_[trees_[1] ? 1 : 0]; }
 
-  const Limits<double>& limits_;
+  const Points& points_;
   Team& team_;
   Plan plan_;
-  bool may_settle_;
+  const Limits<double>* limits_ = nullptr;
+  bool may_settle_ = false;
   std::optional<Tree> trees_[2];
   std::optional<Packed> packed_;
+  std::vector<float> reaches_;  // in the frame's units, by position
 };
-
-// Unlabelled rows first, then class by class.
-Order order_by_label(const int32_t* codes, int64_t rows);
-
-// The largest sum within each of the increasing radii.
-Limits<double> limits_of(const double* radii, int count, Metric metric);
 
 }  // namespace pairlens

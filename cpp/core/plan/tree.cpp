@@ -63,8 +63,6 @@ void split(const Matrix& matrix, const Axes& axes, int32_t* rows, int64_t count,
   for (int64_t i = 0; i < count; ++i) rows[i] = int32_t(keys[i] & INT32_MAX);
 }
 
-int64_t scattered(int64_t i, int64_t count) { return (i + 1) * 2654435761 % count; }
-
 }  // namespace
 
 Axes choose_axes(const Points& points) {
@@ -74,7 +72,7 @@ Axes choose_axes(const Points& points) {
   if (width <= kMostAxes) return axes;
   std::vector<double> spreads(width), row(width), last(width);
   for (int64_t i = 0; i < kSampleRows; ++i, row.swap(last)) {
-    points.kernel.load(points.first, scattered(i, points.first.rows), 0, width, row.data());
+    points.kernel.load(points.first, sampled(i, points.first.rows), 0, width, row.data());
     for (int64_t k = 0; i && k < width; ++k) spreads[k] += std::abs(row[k] - last[k]);
   }
   std::nth_element(axes.begin(), axes.begin() + kMostAxes, axes.end(),
@@ -94,8 +92,8 @@ bool worth_pruning(const Points& points, const Axes& axes, const Limits<double>&
   for (int i = 0; i < kSamplePairs; ++i) {
     double sum = 0;
     for (const int64_t axis : axes) {
-      const double gap = value_at(points.first, scattered(2 * i, points.first.rows), axis) -
-                         value_at(points.second, scattered(i * i + 977, points.second.rows), axis);
+      const double gap = value_at(points.first, sampled(2 * i, points.first.rows), axis) -
+                         value_at(points.second, sampled(i * i + 977, points.second.rows), axis);
       sum += gap * gap;
     }
     const double blur = 1 + std::min(4 * leaf_share, 1.0) * (1 + std::pow(4 * leaf_share, 2.0));

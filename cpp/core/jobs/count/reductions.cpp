@@ -54,16 +54,31 @@ Reductions::Local::Local(Reductions& shared, int threads)
   if (size * 8 * threads <= kOwnClassBytes) own_classes_.resize(size);
 }
 
-void Reductions::Local::add(const Strip& strip, uint32_t live, StripOf<uint16_t>& bins) {
+void Reductions::Local::add(const Strip& strip, const Patch& patch, uint32_t live,
+                            StripOf<uint16_t>& bins) {
   if (out_.by_class) add_classes(strip, bins);
-  if (out_.n_classes) shared_.packed_.points.kernel.add_kinds(strip.input, uint16_t(stride_), bins);
-  if (out_.points) return shared_.locks_.holding(strip, [&] { add_points(strip, bins); });
+  if (out_.n_classes) shared_.input_.kernel->add_kinds(strip.input, uint16_t(stride_), bins);
+  if (out_.points) return shared_.locks_.holding(strip, [&] { add_points(strip, patch, bins); });
   add_totals(strip, live, bins);
+}
+
+void Reductions::Local::add(RowPair pair, int bin) {
+  const Input& input = shared_.input_;
+  const int32_t a = input.first_codes[pair.first], b = input.second_codes[pair.second];
+  const int slot = by_kind(a, b, kUnlabeled, kSame, kDifferent) * stride_ + bin;
+  if (out_.by_class && (a | b) >= 0)
+    add_class_pairs((a * out_.n_classes + b) * out_.n_radii + bin, 1);
+  if (!out_.points) return totals_.add(slot, 1);
+  const auto add_around = [&](int64_t row) {
+    __atomic_fetch_add(out_.points + row * kKinds * stride_ + slot, 1, __ATOMIC_RELAXED);
+  };
+  add_around(pair.first);
+  if (input.within) add_around(pair.second);
 }
 
 void Reductions::Local::add_totals(const Strip& strip, uint32_t live,
                                    const StripOf<uint16_t>& slots) {
-  const Kernel& kernel = shared_.packed_.points.kernel;
+  const Kernel& kernel = *shared_.input_.kernel;
   const int n_kinds = out_.n_classes ? kKinds : 1;
   // For a few slots, one vector pass for each is quicker than an increment for each pair.
   if (n_kinds * out_.n_radii * 32 > __builtin_popcount(live) * kernel.vector_bytes) {
@@ -77,28 +92,30 @@ void Reductions::Local::add_totals(const Strip& strip, uint32_t live,
   }
 }
 
-void Reductions::Local::prefetch_point(const Strip& strip, int64_t position) const {
+// The row that lies `ahead` of the strip's first column, within one set.
+void Reductions::Local::prefetch_point(const Strip& strip, const Patch& patch,
+                                       int64_t ahead) const {
   constexpr int kLongest = 128;  // with more, most of a histogram is never touched
-  const PackedSet& set = shared_.packed_.first();
-  if (position >= set.rows() || out_.n_radii > kLongest) return;
-  const Kind kind =
-      by_kind(set.codes[strip.row], set.codes[position], kUnlabeled, kSame, kDifferent);
-  const int64_t* bins = out_.points + (int64_t(set.order[position]) * kKinds + kind) * stride_;
+  if (strip.column + ahead >= shared_.input_.first.rows || out_.n_radii > kLongest) return;
+  const Kind kind = by_kind(strip.input.rows.codes[0], strip.input.columns.codes[ahead], kUnlabeled,
+                            kSame, kDifferent);
+  const int64_t* bins = out_.points + (int64_t(patch.columns[ahead]) * kKinds + kind) * stride_;
   for (int k = 0; k < stride_; k += 8) __builtin_prefetch(bins + k, 1, 2);
 }
 
-void Reductions::Local::add_points(const Strip& strip, const StripOf<uint16_t>& slots) {
+void Reductions::Local::add_points(const Strip& strip, const Patch& patch,
+                                   const StripOf<uint16_t>& slots) {
   constexpr int kGroup = 8;  // rows whose histograms are held in registers
-  const int32_t* order = shared_.packed_.first().order.data();
+
   int64_t* const points = out_.points;
   const int64_t size = kKinds * stride_;
   const int n_columns = strip.n_columns;
-  const int32_t* columns = strip.within ? order + strip.column : nullptr;
+  const int32_t* columns = strip.within ? patch.columns : nullptr;
   for (int top = 0; top < strip.n_rows; top += kGroup) {
     int64_t* rows[kGroup];
     for (int r = 0; r < kGroup; ++r) {
       // A row past the end holds only bins beyond every radius, which any row can absorb.
-      rows[r] = points + order[strip.row + std::min(top + r, strip.n_rows - 1)] * size;
+      rows[r] = points + patch.rows[std::min(top + r, strip.n_rows - 1)] * size;
     }
     const auto* group = &slots[top];
     if (!columns) {
@@ -111,8 +128,7 @@ void Reductions::Local::add_points(const Strip& strip, const StripOf<uint16_t>& 
     for (int j = 0; j < n_columns; ++j) {
       // Each row that passes this block of columns fetches one column of the next.
       if (j % 32 == 0) {
-        prefetch_point(strip,
-                       strip.column + n_columns + (strip.row + top + j / 32) % kStripColumns);
+        prefetch_point(strip, patch, n_columns + (strip.row + top + j / 32) % kStripColumns);
       }
       int64_t* column = points + columns[j] * size;
 #pragma GCC unroll 8
@@ -185,7 +201,7 @@ void Reductions::finish(Team& team) {
 
 void Reductions::finish_points(Team& team) {
   const int n_radii = out_.n_radii, stride = n_radii + 1;
-  team.share_ranges(packed_.first().rows(), 1024, [&](int64_t begin, int64_t end) {
+  team.share_ranges(input_.first.rows, 1024, [&](int64_t begin, int64_t end) {
     std::vector<int64_t> sums(kKinds * stride);
     for (int64_t row = begin; row < end; ++row) {
       int64_t* kinds = out_.points + row * kKinds * stride;
@@ -197,13 +213,13 @@ void Reductions::finish_points(Team& team) {
       for (int k = 0; k < n_radii; ++k) out_.counts[kind * n_radii + k] += sums[kind * stride + k];
     }
   });
-  if (!packed_.points.within) return;
+  if (!input_.within) return;
   for (int i = 0; i < kKinds * n_radii; ++i) out_.counts[i] /= 2;  // each pair has two ends
 }
 
 void Reductions::finish_classes(Team& team) {
   const int64_t n_classes = out_.n_classes, n_radii = out_.n_radii;
-  const bool within = packed_.points.within;
+  const bool within = input_.within;
   team.share_ranges(n_classes, 1, [&](int64_t a, int64_t) {
     for (int64_t b = within ? a : 0; b < n_classes; ++b) {
       int64_t* bins = out_.by_class + (a * n_classes + b) * n_radii;

@@ -1,4 +1,4 @@
-// What is kept of a strip's bins: totals, counts around each point, counts for each two classes.
+// What is kept of the pairs' bins: totals, counts around each point, counts for each two classes.
 #pragma once
 
 #include <mutex>
@@ -30,22 +30,24 @@ class Histogram {
 // The outputs that all threads share.
 class Reductions {
  public:
-  Reductions(const Packed& packed, const CountRequest& request) : packed_(packed), out_(request) {}
+  Reductions(const Input& input, const CountRequest& request) : input_(input), out_(request) {}
 
   // One thread's part.
   class Local {
    public:
     Local(Reductions& shared, int threads);
     // `live` has a bit for each row with anything to count. Clobbers `bins`.
-    void add(const Strip& strip, uint32_t live, StripOf<uint16_t>& bins);
+    void add(const Strip& strip, const Patch& patch, uint32_t live, StripOf<uint16_t>& bins);
+    // One pair, within the last radius.
+    void add(RowPair pair, int bin);
     // Pairs that are settled without a strip. For totals only.
     void add(Kind kind, int bin, int64_t pairs) { totals_.add(kind * stride_ + bin, pairs); }
     void merge();
 
    private:
     void add_totals(const Strip&, uint32_t live, const StripOf<uint16_t>& slots);
-    void prefetch_point(const Strip&, int64_t position) const;
-    void add_points(const Strip&, const StripOf<uint16_t>& slots);
+    void prefetch_point(const Strip&, const Patch&, int64_t ahead) const;
+    void add_points(const Strip&, const Patch&, const StripOf<uint16_t>& slots);
     void add_classes(const Strip&, const StripOf<uint16_t>& bins);
     void add_class_pairs(int64_t place, int64_t pairs);
     void flush_class_pair();
@@ -66,7 +68,7 @@ class Reductions {
   void finish_points(Team& team);
   void finish_classes(Team& team);
 
-  const Packed& packed_;
+  const Input& input_;
   const CountRequest& out_;
   std::mutex merging_;
   StripLocks locks_;

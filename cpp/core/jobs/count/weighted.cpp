@@ -72,8 +72,8 @@ bool count_weighted(const Input& input, const Points& points, const Limits<doubl
     if (input.within) kinds[has_label * kSame * stride] -= times;  // itself, at distance 0
   };
 
-  const Order rows = order_by_label(input.first_codes, points.first.rows);
-  const Order columns = order_by_label(input.second_codes, points.second.rows);
+  const Order rows = order_by(input.first_codes, points.first.rows);
+  const Order columns = order_by(input.second_codes, points.second.rows);
   std::vector<int64_t> totals(kKinds * stride), copies(mine.size());
   std::vector<int32_t> leaders(mine.size());
   for (size_t begin = 0, end = 0, j = 0; begin < rows.size() && !team.stopped(); begin = end) {

@@ -3,6 +3,7 @@
 // definition.
 #pragma once
 
+#include "core/exact/limits.hpp"
 #include "core/jobs/count/count.hpp"
 
 namespace pairlens {

@@ -1,7 +1,7 @@
 #include "core/jobs/nearest/exhaustive.hpp"
 
+#include "core/exact/panel_summer.hpp"
 #include "core/exact/sorting.hpp"
-#include "core/exact/strip_summer.hpp"
 
 namespace pairlens {
 namespace {
@@ -18,7 +18,7 @@ class PanelSearch {
     for (int64_t first = 0; first < input_.second.rows && !team.stopped(); first += kStripColumns) {
       const int n_columns = int(std::min<int64_t>(kStripColumns, input_.second.rows - first));
       std::iota(columns, columns + n_columns, int32_t(first));
-      summer_.sum(rows, n_rows, columns, n_columns);
+      summer_.sum({rows, columns, n_rows, n_columns});
       for_lists(n_rows, [&](size_t list, int r, Kept& kept) {
         keep(request_.lists[list], r, rows[r], columns, n_columns, kept);
       });

@@ -3,6 +3,7 @@
 
 #include "core/jobs/nearest/exhaustive.hpp"
 #include "core/jobs/nearest/neighbor_search.hpp"
+#include "core/plan/pass.hpp"
 
 namespace pairlens {
 namespace {
@@ -22,20 +23,15 @@ bool is_exhaustive(const Input& input, const NearestRequest& request) {
 
 int64_t search_screened(const Input& input, const Points& points, const NearestRequest& request,
                         Team& team) {
-  const Packed packed(input, points, shuffled_order(points.first.rows),
-                      shuffled_order(points.within ? 0 : points.second.rows), {Rounding::int16},
-                      team);
-  const auto search = std::make_unique<NeighborSearch>(packed, request);
-  const Blocks blocks(packed, team.threads());
-  team.share(blocks.count(), [&](Tasks& tasks) {
-    const auto scratch = std::make_unique<NeighborSearch::Scratch>(packed);
+  const Pass pass(input, points, Filter::int16, true, team);
+  const auto search = std::make_unique<NeighborSearch>(pass.packed(), request);
+  pass.share([&](const Pass::TakeShare& take_share) {
+    const auto scratch = std::make_unique<NeighborSearch::Scratch>(pass.packed());
     alignas(64) StripOf<float> squares;
-    for (int64_t task; tasks.take(task);) {
-      packed.for_strips(blocks.rows(task), blocks.columns(task), team, [&](const Strip& strip) {
-        points.kernel.squares(strip.input, squares);
-        search->visit(strip, squares, *scratch);
-      });
-    }
+    take_share({{}, [&](const Strip& strip) {
+                  points.kernel.squares(strip.input, squares);
+                  search->visit(strip, squares, *scratch);
+                }});
   });
   return search->finish(input, team);
 }

@@ -61,10 +61,10 @@ void NeighborSearch::visit(const Strip& strip, StripOf<float>& squares, Scratch&
     });
   });
   if (!blurred) return;
-  scratch.summer.sum(strip, scratch.entries, count, scratch.sums);
+  const double* sums = scratch.recheck.sums({scratch.entries, count, packed_.patch_of(strip)});
   locks_.holding(strip, [&] {
     offer(strip, scratch.entries, count, [&](NeighborLists& list, int64_t at, int e, int32_t row) {
-      return list.offer(at, {distance_of(scratch.sums[e], packed_.points.metric), row});
+      return list.offer(at, {distance_of(sums[e], packed_.points.metric), row});
     });
   });
 }
@@ -97,7 +97,8 @@ bool NeighborSearch::is_blurred(const Strip& strip, const Scratch& scratch, int 
     const unsigned entry = scratch.entries[e];
     const float low = scratch.values[e] - scratch.halves[e];
     const float high = scratch.values[e] + scratch.halves[e];
-    const auto straddles = [&, &reach = reach_[kind_at(strip, entry)]](int64_t position) {
+    const float* reach = reach_[kind_at(strip, entry)].data();
+    const auto straddles = [&](int64_t position) {
       return (reach[position] > 0) & (low <= reach[position]) & (reach[position] <= high);
     };
     straddling += straddles(strip.row + entry / kStripColumns) |

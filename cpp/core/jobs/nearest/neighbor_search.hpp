@@ -1,7 +1,7 @@
 // Screens each strip against the reach of its rows and columns, and offers them what passes.
 #pragma once
 
-#include "core/exact/strip_summer.hpp"
+#include "core/exact/recheck.hpp"
 #include "core/jobs/nearest/neighbor_lists.hpp"
 
 namespace pairlens {
@@ -13,13 +13,12 @@ class NeighborSearch {
 
   // One thread's space.
   struct Scratch {
-    explicit Scratch(const Packed& packed) : summer(packed) {}
-    StripSummer summer;
+    explicit Scratch(const Packed& packed) : recheck(packed.points) {}
+    Recheck recheck;
     NeighborLists::Scratch lists;
     // For each pair that passes the screen.
     uint16_t entries[kStripPairs + kCollectOverrun];
     float values[kStripPairs], halves[kStripPairs];
-    double sums[kStripPairs];
   };
 
   // Overwrites the squares that stand for no pair.

@@ -81,20 +81,30 @@ void Ladder::count(const Candidates& negatives, Scratch& scratch) {
   for (int i = 0; i < open; ++i) {
     scratch.pairs[i] = {query_, packed_->second().order[negatives.other[scratch.doubts[i]]]};
   }
-  if (packed_->on_grid) {
-    for (int i = 0; i < open; ++i) {
-      scratch.sums[i] = packed_->sum_on_grid(negatives.low[scratch.doubts[i]]);
-    }
-  } else {
-    open = estimate(open, scratch);
-    points.sums(scratch.pairs, open, scratch.sums);
-  }
-  for (int i = 0; i < open; ++i) {
-    const Positive negative = {distance_of(scratch.sums[i], points.metric),
-                               first_row_ + scratch.pairs[i].second, 0};
-    ++ahead_[advance(positives_, scratch.places[i], count_,
+  const auto add_exactly = [&](int, int doubt, double sum) {
+    const Positive negative = {distance_of(sum, points.metric),
+                               first_row_ + scratch.pairs[doubt].second, 0};
+    ++ahead_[advance(positives_, scratch.places[doubt], count_,
                      [&](const Positive& p) { return precedes(p, negative); })];
+  };
+  if (packed_->on_grid) {
+    for (int i = 0; i < open; ++i)
+      add_exactly(i, i, packed_->sum_on_grid(negatives.low[scratch.doubts[i]]));
+    return;
   }
+  const auto add_roughly = [&](int, int doubt, double sum, double half) {
+    if (!std::isfinite(sum + half)) return false;
+    const double least = distance_of(std::max(sum - half, 0.0), points.metric);
+    int32_t& place = scratch.places[doubt];
+    place =
+        advance(positives_, place, count_, [&](const Positive& p) { return p.distance < least; });
+    const bool sure =
+        place == count_ || distance_of(sum + half, points.metric) < positives_[place].distance;
+    ahead_[place] += sure;
+    return sure;
+  };
+  std::iota(scratch.entries, scratch.entries + open, uint16_t(0));
+  scratch.recheck.settle({scratch.entries, open, {}, scratch.pairs}, add_roughly, add_exactly);
 }
 
 // Counts the negatives whose interval holds no rung. Returns how many others it has listed.
@@ -131,28 +141,6 @@ int Ladder::place(const Candidates& negatives, Scratch& scratch) {
     open += !sure;
   }
   return open;
-}
-
-// Places the doubts that a reordered sum can. Returns how many are left, moved to the front.
-int Ladder::estimate(int count, Scratch& scratch) {
-  const Points& points = packed_->points;
-  points.kernel.estimate(points.first, points.second, scratch.pairs, count, scratch.sums);
-  int left = 0;
-  for (int i = 0; i < count; ++i) {
-    const double sum = scratch.sums[i], half = scratch.band.half_width(sum, scratch.pairs[i]);
-    int32_t place = scratch.places[i];
-    if (std::isfinite(sum + half)) {
-      const double least = distance_of(std::max(sum - half, 0.0), points.metric);
-      place =
-          advance(positives_, place, count_, [&](const Positive& p) { return p.distance < least; });
-      if (place == count_ || distance_of(sum + half, points.metric) < positives_[place].distance) {
-        ++ahead_[place];
-        continue;
-      }
-    }
-    scratch.pairs[left] = scratch.pairs[i], scratch.places[left++] = place;
-  }
-  return left;
 }
 
 void Ladder::finish() {

@@ -4,6 +4,7 @@
 
 #include "core/exact/recheck.hpp"
 #include "core/exact/sorting.hpp"
+#include "core/filter/packed.hpp"
 #include "core/jobs/ranks/ranks.hpp"
 
 namespace pairlens {
@@ -18,14 +19,14 @@ class Ladder {
 
   // One thread's space, for whichever ladder is counting.
   struct Scratch {
-    explicit Scratch(const Packed& packed) : band(packed.points) {}
-    const EstimateBand band;
+    explicit Scratch(const Packed& packed) : recheck(packed.points) {}
+    Recheck recheck;
     NearestFirst<Positive> sorter;
     // For each negative, and then for each that is in doubt.
     int32_t places[kMostAtOnce];  // how many positives are known to precede it
     int32_t doubts[kMostAtOnce];  // its index among the candidates
     RowPair pairs[kMostAtOnce];
-    double sums[kMostAtOnce];
+    uint16_t entries[kMostAtOnce];
   };
 
   // Sorts the positives, of which there is at least one.
@@ -44,7 +45,6 @@ class Ladder {
  private:
   void find_cells(const float* squares, int64_t count, int32_t* cells) const;
   int place(const Candidates& negatives, Scratch& scratch);
-  int estimate(int count, Scratch& scratch);
 
   const Packed* packed_ = nullptr;
   int32_t query_ = 0, first_row_ = 0, count_ = 0;

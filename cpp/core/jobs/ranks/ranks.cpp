@@ -32,7 +32,7 @@ QueryFigures figures_of(const Positive* positives, int64_t count) {
 class Ranker {
  public:
   Ranker(const Packed& packed, const RanksRequest& request, Team& team)
-      : packed_(packed), request_(request), team_(team), summer_(packed), scratch_(packed) {}
+      : packed_(packed), request_(request), team_(team), scratch_(packed) {}
 
   void measure(Range band) {
     const int32_t* codes = packed_.first().codes.data();
@@ -40,8 +40,7 @@ class Ranker {
       const Range rows = {row, std::min(row + kPanel, band.end)};
       const Range columns = {class_range(codes[row]).begin / kColumnStep * kColumnStep,
                              class_range(codes[rows.end - 1]).end};
-      packed_.for_strips_unreported(rows, columns, team_,
-                                    [&](const Strip& strip) { measure(strip); });
+      packed_.for_strips(rows, columns, team_, [&](const Strip& strip) { measure(strip); });
     }
   }
 
@@ -59,6 +58,7 @@ class Ranker {
                            packed_.second().rows()};
     packed_.for_strips(band, labeled, team_,
                        [&](const Strip& strip) { count(strip, int(strip.row - band.begin)); });
+    team_.report(band.size() * labeled.size());
     for (int i = 0; i < band.size(); ++i) {
       const int32_t query = packed_.first().order[band.begin + i];
       if (!n_positives(query)) continue;
@@ -91,23 +91,24 @@ class Ranker {
   }
 
   void measure(const Strip& strip) {
+    const Patch patch = packed_.patch_of(strip);
     int count = 0;
     for (int r = 0; r < strip.n_rows; ++r) {
       if (strip.input.rows.codes[r] < 0) continue;
       const auto [begin, end] = columns_with(strip, strip.input.rows.codes[r]);
       for (int entry = r * kStripColumns + begin; entry < r * kStripColumns + end; ++entry) {
-        const auto [query, row] = packed_.rows_of(strip, entry);
+        const auto [query, row] = patch.pair(entry);
         entries_[count] = uint16_t(entry);
         count += request_.groups[0][query] != request_.groups[1][row];
       }
     }
-    summer_.sum(strip, entries_, count, sums_);
+    const double* sums = scratch_.recheck.sums({entries_, count, patch});
     for (int e = 0; e < count; ++e) {
-      const auto [query, row] = packed_.rows_of(strip, entries_[e]);
+      const auto [query, row] = patch.pair(entries_[e]);
       if (request_.filled[query] == request_.starts[query + 1]) {
         throw std::logic_error("a query has more positives than were allowed for");
       }
-      request_.positives[request_.filled[query]++] = {distance_of(sums_[e], packed_.points.metric),
+      request_.positives[request_.filled[query]++] = {distance_of(sums[e], packed_.points.metric),
                                                       request_.first_row + row, 0};
     }
   }
@@ -141,9 +142,9 @@ class Ranker {
   const Packed& packed_;
   const RanksRequest& request_;
   Team& team_;
-  StripSummer summer_;
+
   uint16_t entries_[kStripPairs];
-  double sums_[kStripPairs];
+
   alignas(64) StripOf<float> squares_;
   Ladder::Scratch scratch_;
   // For each query of the band.
@@ -156,25 +157,22 @@ class Ranker {
 
 void rank_positives(const Input& input, const RanksRequest& request) {
   const int64_t n = input.first.rows, n_positives = request.starts[n] - request.starts[0];
-  Rounding rounding = request.rounding;
-  if (rounding == Rounding::none) {
-    rounding = n_positives > kPositivesWorthFloats * n ? Rounding::float32 : Rounding::int16;
+  Filter filter = request.filter;
+  if (filter != Filter::int16 && filter != Filter::float32) {
+    filter = n_positives > kPositivesWorthFloats * n ? Filter::float32 : Filter::int16;
   }
   const double cycles = 2 * input.cycles() + double(n_positives) * double(100 + input.first.width);
   Team::run(input.threads, cycles, input.poll, [&](Team& team) {
     const Points points(input, team);
     if (!n || !points.second.rows) return;
-    const Packed packed(input, points, order_by_label(input.first_codes, n),
-                        order_by_label(input.second_codes, points.second.rows),
-                        {request.count ? rounding : Rounding::none}, team);
+    const Pass pass(input, points, request.count ? filter : Filter::none, false, team);
     const int64_t height = n < 4 * kBandRows * team.threads() ? kPanel : kBandRows;
-    team.share((n + height - 1) / height, [&](Tasks& tasks) {
-      const auto ranker = std::make_unique<Ranker>(packed, request, team);
-      for (int64_t task; tasks.take(task);) {
-        const Range band = {task * height, std::min(n, (task + 1) * height)};
+    pass.share_bands(height, [&](const Pass::TakeBands& take_bands) {
+      const auto ranker = std::make_unique<Ranker>(pass.packed(), request, team);
+      take_bands([&](Range band) {
         if (request.measure) ranker->measure(band);
         if (request.count && !team.stopped()) ranker->count(band);
-      }
+      });
     });
   });
 }

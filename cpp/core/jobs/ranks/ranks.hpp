@@ -4,7 +4,8 @@
 
 #include <array>
 
-#include "core/filter/packed.hpp"
+#include "core/exact/points.hpp"
+#include "core/plan/plan.hpp"
 
 namespace pairlens {
 
@@ -25,7 +26,7 @@ struct RanksRequest {
   std::array<const int32_t*, 2> groups;
   int32_t first_row;  // of this block, in the gallery
   bool measure, count;
-  Rounding rounding;      // changes no result; `none` leaves the choice to the core
+  Filter filter;          // any but int16 and float32 leaves the choice to the core
   const int64_t* starts;  // [query], and one more: each query's part of `positives`
   int64_t* filled;        // [query]: where its next positive goes
   Positive* positives;

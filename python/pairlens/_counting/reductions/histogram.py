@@ -1,7 +1,7 @@
 """Pairs within each radius: in all, around each row, and for each two classes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from .nearest import Nearest
 @dataclass
 class Histogram(Reduction):
     name = "count"
+    tally: ClassVar[_core.Tally] = _core.Tally.automatic
 
     radii: Floats  # never decreasing
     n_classes: int
@@ -64,14 +65,14 @@ class Histogram(Reduction):
         job: Job,
         threads: int | None = None,
         report: Report | None = None,
-        plan: _core.Plan = _core.Plan.automatic,
         nearest: Nearest | None = None,
     ) -> tuple[Arrays, _core.Effort]:
         """One pass over the pairs, for 1 to `_core.MOST_RADII` radii. It can search as it goes."""
         found = self.empty(0) | (nearest.fields(job.n_rows) if nearest else {})
         if self.per_point:  # row by row, with a column for pairs beyond the last radius
             found["points"] = np.zeros((job.n_rows, 3, len(self.radii) + 1), np.int64)
-        arguments = found, self.radii, self.n_classes, plan, nearest.request if nearest else None
+        search = nearest.request if nearest else None
+        arguments = found, self.radii, self.n_classes, self.plan, self.tally, search
         effort = call_core(_core.count, job, threads, report, *arguments)
         if self.per_point:
             found["points"] = found["points"].transpose(1, 0, 2)[..., :-1]

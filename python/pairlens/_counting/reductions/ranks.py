@@ -33,7 +33,6 @@ class Ranks(Reduction):
     most_positives: int  # of one query
     batch_positives: int  # held at once
     gallery_rows: int | None = None
-    rounding: _core.Rounding = _core.Rounding.automatic
 
     def outputs(self, n_rows: int) -> dict[str, Output]:
         """Zero for a query without positives."""
@@ -67,7 +66,7 @@ class Ranks(Reduction):
             for measure, count in stages:
                 for block in blocks:
                     part = _between(queries.part(start, stop), block, job.metric)
-                    arguments = part.tags("group"), block.first_row, measure, count, self.rounding
+                    arguments = part.tags("group"), block.first_row, measure, count, self.plan[0]
                     call_core(_core.ranks, part, threads, advance, arrays, *arguments)
                     done += count * part.n_pairs
                     del part  # before the next block is read
@@ -91,9 +90,7 @@ def ranks_of_listed(job: Job, listed: Counts, threads: int | None) -> Counts:
         "positives": positives,
         "figures": np.zeros(n, FIGURES),
     }
-    call_core(
-        _core.ranks, both, threads, None, arrays, [], 0, False, True, _core.Rounding.automatic
-    )
+    call_core(_core.ranks, both, threads, None, arrays, [], 0, False, True, Ranks.plan[0])
     return positives["ahead"].cumsum(axis=1) - (
         (positives["distance"] > 0) | (positives["row"] > own)
     )

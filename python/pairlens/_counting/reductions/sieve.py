@@ -29,7 +29,6 @@ class Sieve(Reduction):
     marks: Sequence[int] = ()  # the pairs in the bins below each are counted around the units
     kept_bins: Sequence[tuple[int, int]] = ()  # disjoint ranges, each without its end
     room: int = 0  # a list of this length may have lost pairs
-    plan: _core.Plan = _core.Plan.automatic
 
     def outputs(self, n_rows: int) -> dict[str, Output]:
         """An axis of 2 is same, different."""

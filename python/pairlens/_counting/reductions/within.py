@@ -24,7 +24,6 @@ class Within(Reduction):
     name = "within"
 
     most: int  # one more pair raises TooManyPairs
-    plan: _core.Plan = _core.Plan.automatic
 
     def outputs(self, n_rows: int) -> dict[str, Output]:
         return {"pairs": Output(CLOSE_PAIR, (self.most + 1,), merge=self._merge, grows=True)}
@@ -51,7 +50,6 @@ class Spanning(Reduction):
     name = "spanning"
 
     n: int
-    plan: _core.Plan = _core.Plan.automatic
 
     def outputs(self, n_rows: int) -> dict[str, Output]:
         return {"pairs": Output(CLOSE_PAIR, (3 * self.n,), merge=self._merge, grows=True)}

@@ -6,17 +6,18 @@
 
 #include "core/filter/strip_binner.hpp"
 #include "core/jobs/count/reductions.hpp"
+#include "core/plan/pass.hpp"
 
 namespace pairlens {
 
 // One thread's part.
-class CellTally {
+class TableTally {
  public:
   // Whether it can be quicker than binning, in a pass that wants totals alone.
   static bool suits(const Pass& pass, const BinTable& table, const CountRequest& request);
 
-  CellTally(const Kernel& kernel, const BinTable& table, StripBinner& binner,
-            Reductions::Local& totals);
+  TableTally(const Kernel& kernel, const BinTable& table, StripBinner& binner,
+             Reductions::Local& totals);
 
   // False if the strip is left to be binned. Rows are in the order of their labels.
   bool add(const Strip& strip);

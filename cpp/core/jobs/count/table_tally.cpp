@@ -1,4 +1,4 @@
-#include "core/jobs/count/cell_tally.hpp"
+#include "core/jobs/count/table_tally.hpp"
 
 #include <bitset>
 
@@ -22,27 +22,24 @@ Kind kind_of(const Strip& strip) {
 
 }  // namespace
 
-bool CellTally::suits(const Pass& pass, const BinTable& table, const CountRequest& request) {
-  if (request.plan == Plan::tallied) return true;
+bool TableTally::suits(const Pass& pass, const BinTable& table, const CountRequest& request) {
+  if (pass.plan().walk != Walk::blocks && request.n_classes) return false;  // not by label
+  if (request.tally != Tally::automatic) return request.tally == Tally::tabled;
   const Packed& packed = pass.packed();
-  const int64_t pairs =
-      packed.pairs_between({0, packed.first().rows()}, {0, packed.second().rows()});
-  const bool is_by_label = pass.plan() != Plan::pruned || !request.n_classes;
   // On a grid, most pairs share a few cells, and each addition would wait for the last.
-  return request.plan == Plan::automatic && is_by_label && packed.width <= kWidest &&
-         !packed.on_grid && table.table.n_edges > Table::kMostEdges &&
-         table.n_cells() <= kMostCells && pairs >= kPairsACell * table.n_cells();
+  return packed.width <= kWidest && !packed.on_grid && table.table.n_edges > Table::kMostEdges &&
+         table.n_cells() <= kMostCells && packed.pairs() >= kPairsACell * table.n_cells();
 }
 
-CellTally::CellTally(const Kernel& kernel, const BinTable& table, StripBinner& binner,
-                     Reductions::Local& totals)
+TableTally::TableTally(const Kernel& kernel, const BinTable& table, StripBinner& binner,
+                       Reductions::Local& totals)
     : kernel_(kernel), table_(table), lookup_(table.table), binner_(binner), totals_(totals) {
   // A row may be skipped only if its cells lie beyond every radius, or its exceptions would be
   // lost.
   if (table.bin_of(INFINITY) != table.scaled_limits.size()) lookup_.reach = INFINITY;
 }
 
-bool CellTally::add(const Strip& strip) {
+bool TableTally::add(const Strip& strip) {
   if (strips_to_skip_ && strips_to_skip_--) return false;
   const Kind kind = kind_of(strip);
   if (kind == kKinds || !strip.is_whole()) return false;
@@ -68,7 +65,7 @@ bool CellTally::add(const Strip& strip) {
 }
 
 // The table does not hold for these pairs. Takes back those that were tallied, and lists them too.
-int CellTally::list_exceptions(const Strip& strip, Kind kind, int count) {
+int TableTally::list_exceptions(const Strip& strip, Kind kind, int count) {
   std::bitset<kStripPairs> is_listed;
   for (int i = 0; i < count; ++i) is_listed[entries_[i]] = true;
   table_.for_exceptions(strip, [&](int r, int j) {
@@ -82,7 +79,7 @@ int CellTally::list_exceptions(const Strip& strip, Kind kind, int count) {
   return count;
 }
 
-void CellTally::finish() {
+void TableTally::finish() {
   for (int kind = 0; kind < kKinds; ++kind) {
     const std::vector<int16_t>& counts = counts_[kind];
     for (size_t key = 0; key < counts.size(); ++key) {

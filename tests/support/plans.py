@@ -1,0 +1,34 @@
+"""Takes the choices that change no result out of the package's hands."""
+
+import itertools
+from contextlib import contextmanager
+from unittest import mock
+
+from pairlens import _core
+from pairlens._counting.job import Reduction
+from pairlens._counting.reductions.histogram import Histogram
+from pairlens._counting.reductions.nearest import Nearest
+
+
+def _choices(enum):
+    return [name for name in enum.__members__ if name != "automatic"]
+
+
+FILTERS, WALKS = _choices(_core.Filter), _choices(_core.Walk)
+TALLIES, ROUTES = _choices(_core.Tally), _choices(_core.Route)
+PLANS = list(itertools.product(FILTERS, WALKS))
+
+
+@contextmanager
+def forced(first="automatic", walk="automatic", tally="automatic", route="automatic"):
+    plan = getattr(_core.Filter, first), getattr(_core.Walk, walk)
+    with (
+        mock.patch.object(Reduction, "plan", plan),
+        mock.patch.object(Histogram, "tally", getattr(_core.Tally, tally)),
+        mock.patch.object(Nearest, "route", getattr(_core.Route, route)),
+    ):
+        yield
+
+
+def plan_of(effort):
+    return tuple(choice.name for choice in effort.plan)
