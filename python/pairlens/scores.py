@@ -14,12 +14,14 @@ from ._base import labels as _labels
 from ._base import matrix as _matrix
 from ._base.types import Codes as _Codes
 from ._base.types import Floats as _Floats
+from ._base.watch import watching as _watching
 from ._stats import transferability as _formulas
 from ._stats.components import Spectrum as _Spectrum
 
 __all__ = ["h_score", "log_maximum_evidence", "regularized_h_score", "transrate"]
 
 
+@_watching("features")
 def h_score(features: _Any, labels: _Any) -> float:
     """H-score (Bao et al. 2019): tr(pinv(total covariance) × between-class covariance).
 
@@ -45,6 +47,7 @@ def h_score(features: _Any, labels: _Any) -> float:
     return _formulas.h_score(_Spectrum(_formulas.centered(points)), codes)
 
 
+@_watching("features")
 def regularized_h_score(features: _Any, labels: _Any) -> float:
     """Shrinkage H-score (Ibrahim et al. 2022): H-score with the Ledoit–Wolf covariance.
 
@@ -57,6 +60,7 @@ def regularized_h_score(features: _Any, labels: _Any) -> float:
     return _formulas.regularized_h_score(_Spectrum(_formulas.centered(points)), codes)
 
 
+@_watching("features")
 def transrate(features: _Any, labels: _Any, eps: float = _formulas.TRANSRATE_EPS) -> float:
     """TransRate (Huang et al. 2022): the coding rate of all rows less the classes' mean rate.
 
@@ -74,6 +78,7 @@ def transrate(features: _Any, labels: _Any, eps: float = _formulas.TRANSRATE_EPS
     return _formulas.coding_rate(points, eps) - _formulas.class_coding_rate(points, codes, eps)
 
 
+@_watching("features")
 def log_maximum_evidence(
     features: _Any, targets: _Any, regression: bool = False, return_weights: bool = False
 ) -> _Any:

@@ -11,6 +11,7 @@ import pytest
 import pairlens as pl
 from command_line import run
 from pairlens._cli import inputs
+from pairlens._cli.options import Reading
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +50,7 @@ def test_version_is_the_package_version(capsys):
         (["absent.npy"], "absent.npy: no such file"),
         (["[bold]\x1b[2J.npy"], r"[bold]\x1b[2J.npy: no such file"),
         (["zoo"], "one encoder is needed, and there are 2: 'good', 'noise'"),
-        (["zoo/good.npy", "--labels", "kind"], "'kind' are neither a file nor a column"),
+        (["zoo/good.npy", "--labels", "kind"], "'kind' is neither a file nor a column"),
         (["zoo/good.npy", "--id", "key"], "zoo/good.npy has no 'key'"),
         (["zoo/good.npy", "--html", "absent/a.html"], "there is no folder absent"),
         (["zoo/good.npy", "--html", "zoo"], "not a regular file"),
@@ -82,11 +83,19 @@ def test_nothing_ends_in_a_traceback(fault, status, message, capsys, monkeypatch
 
 
 def test_warnings_stay_out_of_the_json(capsys):
-    Path("y.txt").write_text("cat\nCat\n" * 15)
-    status, out, err = run(capsys, "profile", "zoo/good.npy", "--labels", "y.txt", "--json")
+    status, out, err = run(
+        capsys,
+        "profile",
+        "zoo/good.npy",
+        "--unlabeled",
+        "7",
+        "--labels",
+        "zoo/labels.npy",
+        "--json",
+    )
     assert status == 0
     assert json.loads(out)["total"][-1] == 30 * 29 // 2
-    assert err.startswith("warning: y.txt: the labels 'cat', 'Cat' differ only in case")
+    assert err.startswith("warning: zoo/labels.npy: no label is '7'")
 
 
 def test_labels_stay_text_in_the_terminal(capsys):
@@ -110,7 +119,7 @@ def test_a_report_never_replaces_data(target, capsys):
 def test_an_unreadable_encoder_is_reported_once_and_left_out(capsys):
     Path("zoo/broken.npy").write_text("not an array")
     np.save("zoo/a-short.npy", np.ones((29, 2)))
-    data = inputs.load(["zoo", "absent.npy"], None, skip_unreadable=True)
+    data = inputs.load(["zoo", "absent.npy"], Reading(), skip_unreadable=True)
     assert list(data.encoders) == ["good", "noise"]
     lines = capsys.readouterr().err.splitlines()
     assert len(lines) == len(data.failures) == 3
@@ -125,7 +134,9 @@ def test_a_missing_extra_gives_the_install_command(capsys, monkeypatch):
 
 
 def test_each_source_gives_an_encoder_even_if_it_is_the_labels():
-    data = inputs.load(["zoo/labels.npy", "zoo/good.npy", "zoo/good.npy"], ["zoo/labels.npy"])
+    data = inputs.load(
+        ["zoo/labels.npy", "zoo/good.npy", "zoo/good.npy"], Reading(["zoo/labels.npy"])
+    )
     assert list(data.origins.values()) == [0, 1, 2]
 
 
@@ -133,7 +144,7 @@ def test_a_row_without_a_cosine_distance_is_blamed_on_its_file(capsys):
     np.save("zoo/sparse.npy", np.eye(30)[:, :29])
     err = run(capsys, "profile", "zoo/sparse.npy", "--metric", "cosine").err
     assert err.startswith("error: row 29 of zoo/sparse.npy is all zero")
-    data = inputs.load(["zoo"], None, metric="cosine", skip_unreadable=True)
+    data = inputs.load(["zoo"], Reading(), metric="cosine", skip_unreadable=True)
     assert (list(data.encoders), len(data.failures)) == (["good", "noise"], 1)
     assert "row 29 of 'sparse' in zoo is all zero" in capsys.readouterr().err
 

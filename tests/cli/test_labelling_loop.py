@@ -100,7 +100,7 @@ def test_every_command_joins_label_files_and_names_a_row_in_dispute(capsys, comm
     }
     status, _, err = run(capsys, *start, "a.csv", "--labels", "c.csv")
     assert status == 1
-    assert re.search(r"a\.csv.* row 7 the label '1', but c\.csv.* '2'", err)
+    assert re.search(r"row 7 is '1' in line 9 of a\.csv but '2' in line 2 of c\.csv", err)
 
 
 def test_a_mark_for_no_label_disputes_nothing():
@@ -120,7 +120,7 @@ def test_rows_from_one_keep_their_position_and_a_row_out_of_range_is_refused():
     write("all.csv", [{"row": row + 1, "label": TRUTH[row]} for row in range(N)])
     assert pl.read("x.npy", "all.csv").labels.tolist() == list(TRUTH)
     write("some.csv", [{"row": N, "label": "a"}, {"row": 3, "label": "b"}])
-    with pytest.raises(ValueError, match="'row' must hold rows from 0 to 89"):
+    with pytest.raises(ValueError, match="its rows count from 0, and line 2 has '90'"):
         pl.read("x.npy", "some.csv")
 
 
@@ -131,25 +131,17 @@ def test_the_hint_keeps_the_labels_that_came_with_the_embeddings(capsys):
     assert json.loads(run(capsys, "suggest", "both.npz", *flags, "--json").out)["n_labeled"] == 25
 
 
-@pytest.mark.parametrize("command", ["suggest", "predict"])
-@pytest.mark.parametrize("edit", ["typed", "renamed", "latin-1"])
-def test_a_table_is_replaced_until_someone_types_in_it(capsys, command, edit):
-    write("known.csv", [{"row": row, "label": TRUTH[row]} for row in range(6)])
-    arguments = [command, "x.npy", "--labels", "known.csv", "--out", "out.csv"]
-    assert [run(capsys, *arguments).status for _ in range(2)] == [0, 0]
-    lines = read("out.csv")
-    lines[9]["label"] = "crème"
-    if edit == "renamed":
-        lines = [{key.replace("label", "kind"): cell for key, cell in x.items()} for x in lines]
-    write("out.csv", lines, encoding="latin-1" if edit == "latin-1" else "utf-8")
-    before = Path("out.csv").read_bytes()
-    status, out, err = run(capsys, *arguments)
-    assert (status, out, Path("out.csv").read_bytes()) == (1, "", before)
-    assert re.search(r"cannot write out\.csv: it (holds typed|may hold) labels", err)
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet"])
+def test_the_tables_of_the_last_release_open(suffix):
+    """Of `suggest -n 3`, filled in, and `predict` with row 5 corrected. Never write them again."""
+    folder, expected = Path(__file__).with_name("tables-0.2"), [None] * N
+    expected[:3] = TRUTH[:3]
+    assert pl.read("x.npy", folder / f"round{suffix}").labels.tolist() == expected
+    expected[5] = "dog"
+    assert pl.read("x.npy", folder / f"all{suffix}").labels.tolist() == expected
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet"])
 def test_a_table_that_is_still_empty_reads_as_no_label(capsys, suffix):
     first = run(capsys, "suggest", "x.npy", "--out", f"todo{suffix}")
     assert run(capsys, "suggest", "x.npy", "--labels", f"todo{suffix}")[:2] == (0, first.out)
-    assert run(capsys, "suggest", "x.npy", "--out", f"todo{suffix}").status == 0

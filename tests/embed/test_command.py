@@ -91,7 +91,7 @@ def test_a_new_row_costs_that_row_in_every_encoder_under_its_own_recipe(capsys, 
     embed(capsys, "--model", "m", "n", "--layers", "1", "--prompt", "n=ask: ")
     write_table([*range(49, 20, -1), 1], "new,new words,c")
     model.seen = []
-    assert embed(capsys, "--model", "m", "n", "--prompt", "n=ask: ").status == 0
+    assert embed(capsys, "--model", "m", "n", "--prompt", "n=ask: ", "--overwrite").status == 0
     assert model.seen == ["new words", "ask: new words"]
     data, texts = pl.read("out"), [*TEXTS[:20:-1], TEXTS[1], "new words"]
     asked = vectors([f"ask: {text}" for text in texts])
@@ -106,15 +106,38 @@ def test_a_new_row_costs_that_row_in_every_encoder_under_its_own_recipe(capsys, 
     assert not list(Path("out").glob(".*"))
 
 
-def test_deleted_rows_need_no_model_and_stale_labels_go(capsys, model):
-    embed(capsys, "--model", "m", "n")
-    Path("t.txt").write_text("\n".join(TEXTS[5:9]))
+@pytest.mark.parametrize(
+    ("lines", "lost"),
+    [
+        (["id,text", *(f"q{i},{TEXTS[i]}" for i in range(9))], "41 of its 50 rows"),
+        (["text", *TEXTS, "new words"], "its ids"),
+        (
+            ["id,text,label", *(f"q{i},{TEXTS[i]},{'a' * (i < 1)}" for i in range(50))],
+            "5 of its labels",
+        ),
+    ],
+)
+def test_the_folder_loses_nothing_unasked(lines, lost, capsys):
+    embed(capsys, "--model", "m")
+    before = contents()
+    Path("t.csv").write_text("\n".join(lines))
+    status, _, err = embed(capsys, "--model", "m")
+    assert (status, contents()) == (1, before)
+    assert f"out would lose {lost}; give --overwrite" in err
+    assert embed(capsys, "--model", "m", "--overwrite").status == 0
+    assert len(pl.read("out").matrix) == len(lines) - 1
+
+
+def test_rows_keep_their_labels_where_the_input_has_none(capsys, model):
+    embed(capsys, "--model", "m")
+    Path("t.csv").write_text(
+        "\n".join(["id,text", "n,new", *(f"q{i},{TEXTS[i]}" for i in range(50))])
+    )
+    assert embed(capsys, "--model", "m").status == 0
+    assert pl.read("out").labels[:8].tolist() == [None, *"ababab", None]
     model.loaded = []
-    status, _, err = embed(capsys, "--model", "m", source="t.txt")
-    assert (status, model.loaded) == (0, [])
-    assert "give the labels again" in err
-    assert set(contents()) == {"m.npy", "n.npy", "pairlens.json"}
-    np.testing.assert_array_equal(np.load("out/n.npy"), vectors(TEXTS[5:9]))
+    pl.embed(TEXTS[4:9], "m", out="out", overwrite=True)
+    assert (model.loaded, pl.read("out").labels.tolist()) == ([], [*"ab", None, None, None])
 
 
 @pytest.mark.parametrize(
@@ -128,7 +151,7 @@ def test_deleted_rows_need_no_model_and_stale_labels_go(capsys, model):
 )
 def test_rows_never_change_in_only_some_files(capsys, model, prepare, advice):
     embed(capsys, "--model", "m")
-    write_table(range(49), "new,new words,")
+    write_table(range(50), "new,new words,")
     prepare(model)
     before = contents()
     status, _, err = embed(capsys, "--model", "m")
@@ -159,8 +182,9 @@ def test_a_kill_while_the_files_change_leaves_no_mix_and_is_mended(capsys, monke
 def test_each_model_has_its_own_prompt_or_the_shared_one_or_its_default(capsys, model):
     model.default_prompt = "own: "
     embed(capsys, "--model", "org/m", "n", "o", "--prompt", "m=a=b: ", "--prompt", "o=")
-    _, _, err = embed(capsys, "--model", "p", "n", "--prompt", "x=y ", "--prompt", "n=own: ")
-    assert "no model is named x" in err
+    assert "no model is named x" in embed(capsys, "--model", "p", "--prompt", "x=y ").err
+    assert "several --prompt" in embed(capsys, "--model", "p", "--prompt", "a", "--prompt", "b").err
+    embed(capsys, "--model", "p", "n", "--prompt", "p=x=y ", "--prompt", "own: ")
     expected = {"m": "a=b: ", "n": "own: ", "o": None, "p": "x=y "}
     assert set(pl.read("out").encoders) == set(expected)
     for name, prompt in expected.items():
@@ -292,7 +316,10 @@ def test_images_take_their_labels_from_their_folders(capsys):
     assert data.labels.tolist() == ["cat", "dog", None, None]
 
     Path("y.csv").write_text("file,label\nloose.png,bird\n")
-    assert embed(capsys, "--model", "m", "--labels", "y.csv", source="images").status == 0
+    assert (
+        embed(capsys, "--model", "m", "--labels", "y.csv", "--overwrite", source="images").status
+        == 0
+    )
     assert pl.read("out").labels.tolist() == [None, None, "bird", None]
 
     Path("images/cat/2.png").write_text("not an image")
@@ -312,3 +339,29 @@ def test_an_image_is_known_by_its_content(capsys, model):
     model.before_each = lambda: Image.new("L", (4, 4), 9).save("images/z.png")
     assert "z.png changed while" in embed(capsys, "--model", "n", source="images").err
     assert not Path("out/n.npy").exists()
+
+
+def test_two_levels_of_folders_need_a_choice(capsys):
+    for shade, name in enumerate(["cat/may", "cat/june", "dog/may"]):
+        Path("images", name).mkdir(parents=True)
+        Image.new("L", (4, 4), shade).save(f"images/{name}/1.png")
+    err = embed(capsys, "--model", "m", source="images").err
+    assert "--labels folder1 for 'cat', 'dog', or --labels folder2 for 'june', 'may'" in err
+    assert embed(capsys, "--model", "m", "--labels", "folder1", source="images").status == 0
+    assert pl.read("out").labels.tolist() == ["cat", "cat", "dog"]
+
+
+def test_a_brighter_deep_image_has_the_others_embedded_on_its_scale(capsys, model):
+    Path("images").mkdir()
+    Image.new("L", (4, 4)).save("images/plain.png")
+    for name, peak in {"a": 4000, "b": 3000, "c": 60000}.items():
+        Image.fromarray(np.eye(4, dtype="u2") * peak).save(f"images/{name}.png")
+        assert embed(capsys, "--model", "m", source="images").status == 0
+    assert [name[0] for name in model.seen] == [*"pa", "b", *"abc"]
+
+
+def test_labels_that_classes_settled_open_without_them(capsys):
+    Path("t.csv").write_text("text,label\nup,NA\ndown,na\n")
+    Path("classes.txt").write_text("NA\nna\n")
+    assert embed(capsys, "--model", "m", "--classes", "classes.txt").status == 0
+    assert pl.read("out").labels.tolist() == ["NA", "na"]

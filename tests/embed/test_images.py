@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from pairlens._embed.images import open_image
+from pairlens._embed.images import folder_columns, open_image, shared_scale
 
 GREYS = np.arange(256).reshape(16, 16)
 DIM = GREYS // 2 + 20
@@ -10,7 +12,7 @@ DIM = GREYS // 2 + 20
 
 def shown(pixels, path):
     Image.fromarray(pixels).save(path)
-    return np.asarray(open_image(path))[..., 0]
+    return np.asarray(open_image(path, shared_scale(path.parent, [path])[0]))[..., 0]
 
 
 @pytest.mark.parametrize(
@@ -51,4 +53,29 @@ def test_images_open_as_a_viewer_shows_them(tmp_path):
     rotation = Image.Exif()
     rotation[0x0112] = 6
     Image.new("L", (4, 2)).save(tmp_path / "turned.jpg", exif=rotation)
-    assert open_image(tmp_path / "turned.jpg").size == (2, 4)
+    assert open_image(tmp_path / "turned.jpg", (0, 255)).size == (2, 4)
+
+
+def test_deep_images_keep_their_brightness_relative_to_each_other(tmp_path):
+    paths = [tmp_path / f"{peak}.png" for peak in (250, 4000, 60000)]
+    for path in paths:
+        Image.fromarray((GREYS / 255 * int(path.stem)).astype("u2")).save(path)
+    scale, _ = shared_scale(tmp_path, paths)
+    assert [np.max(open_image(path, scale)) for path in paths] == [1, 16, 233]
+
+
+@pytest.mark.parametrize(
+    ("paths", "levels"),
+    [
+        ("cat/images/1 dog/images/1", [["cat", "dog"]]),
+        ("all/cat/1 all/dog/1", [["cat", "dog"]]),
+        ("train/cat/images/1 train/dog/images/1 val/images/1", [["cat", "dog", ""]]),
+        ("train/cat/1 train/dog/1 test/cat/1", [["cat", "dog", "cat"]]),
+        ("cat/train/1 cat/test/1 dog/train/1", [["cat", "cat", "dog"]]),
+        ("train/1 bus/1 unlabeled/more/1", [["train", "bus", ""]]),
+        ("cat/may/1 cat/june/1 dog/may/1", [["cat", "cat", "dog"], ["may", "june", "may"]]),
+        ("train/1 test/1", []),
+    ],
+)
+def test_the_levels_that_may_name_the_classes(paths, levels):
+    assert list(folder_columns(list(map(Path, paths.split()))).values()) == levels

@@ -102,6 +102,44 @@ def test_a_model_that_pads_on_the_left_with_each_kind_of_prompt(saved_as, prompt
     assert_embeds(TEXTS, expected, prompt=prompt)
 
 
+WORDS = [f"w{number}" for number in range(30)]
+
+
+def save_bert(lacking="pooler"):
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    splitter = Tokenizer(models.WordLevel({word: i for i, word in enumerate(WORDS)}, WORDS[0]))
+    splitter.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    options = {"tokenizer_object": splitter, "pad_token": WORDS[0], "model_max_length": 8}
+    transformers.PreTrainedTokenizerFast(**options).save_pretrained("m")
+    model = transformers.BertModel(transformers.BertConfig(**SIZES, vocab_size=30))
+    kept = {k: v for k, v in model.state_dict().items() if lacking not in k}
+    model.save_pretrained("m", state_dict=kept)
+
+
+@pytest.mark.parametrize("part", ["layer.1.", "0.output.LayerNorm.bias"])
+def test_a_text_checkpoint_that_lacks_weights_is_refused(part):
+    save_bert(part)
+    with pytest.raises(ValueError, match="lacks weights of a BertModel"):
+        pl.embed(TEXTS, "m")
+
+
+def test_long_texts_that_share_a_start_are_no_copies():
+    save_bert()
+    start, other = " ".join(WORDS[1:9] * 9), " ".join(WORDS[9:])
+    texts = [f"{start} {end}" for end in ("w10", "w11", "w10 w12 " * 9)]
+    with pytest.warns(UserWarning, match="only the start of 2 long texts"):
+        pl.embed([texts[0], other], "m", out="o")
+    grown, fresh = (
+        pl.embed([*texts, other][:n], "m", out=out)["m"] for n, out in ((4, "o"), (3, None))
+    )
+    np.testing.assert_allclose(grown[:3], fresh, atol=1e-5)
+    assert pl.duplicates(grown).groups == []
+    assert min(np.linalg.norm(grown[a] - grown[a - 1]) for a in range(3)) > 0.1
+    reference = sentence_transformers.SentenceTransformer("m", device="cpu")
+    np.testing.assert_allclose(grown[3], reference.encode(other), atol=1e-5)
+
+
 SIZES = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2}
 VIT = {**SIZES, "image_size": 32, "patch_size": 8}
 STAGES = {"hidden_sizes": [8, 16], "depths": [1, 1]}

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 import pairlens as pl
-from pairlens._io.shards import read_shards
+from command_line import run
 
 X = np.round(np.random.default_rng(0).normal(size=(6, 4)) * 64) / 64
 Y = ["cat", "big dog", "owl"] * 2
@@ -68,9 +68,7 @@ def test_tables_from_r(between, quote, has_row_names, save):
     for row, label in enumerate(labels):
         name, cell = f"{quote}{row + 1}{quote}", f"{quote}{label}{quote}" if label else "NA"
         lines.append(joined([*[name] * has_row_names, *X[row], cell], between))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*'NA' is read as a class")
-        data = pl.read(save("a.txt", lines))
+    data = pl.read(save("a.txt", lines), classes=["NA", *Y, "dog"])
     assert (data.matrix.tolist(), data.labels.tolist()) == (X.tolist(), labels)
 
 
@@ -116,11 +114,13 @@ def test_the_separator_that_excel_declares(mark, save):
     assert (data.matrix.tolist(), data.labels.tolist()) == ([[0.5, 1.5]], ["a"])
 
 
-@pytest.mark.parametrize("titles", ["400,410,420,430", "1602.5,1599.1,1595.7,1592.3"])
-def test_a_header_of_numbers_is_found_or_hinted_at(titles, save):
+@pytest.mark.parametrize(
+    "titles", ["400,410,420,430", "10,20,30,40", "1602.5,1599.1,1595.7,1592.3"]
+)
+def test_a_header_of_numbers_is_found_or_refused(titles, save):
     rows = [joined(row, ",") for row in X]
-    with pytest.warns(UserWarning, match="looks like a header of numbers"):
-        assert len(pl.read(save("a.csv", [titles, *rows])).matrix) == 7
+    with pytest.raises(ValueError, match="may be a row or a header of numbers"):
+        pl.read(save("a.csv", [titles, *rows]))
     for first in ("", "name"):
         lines = [f"{first},{titles}", *(f"r{i},{row}" for i, row in enumerate(rows))]
         np.testing.assert_array_equal(pl.read(save("a.csv", lines)).matrix, X)
@@ -133,10 +133,7 @@ def test_a_header_of_numbers_is_found_or_hinted_at(titles, save):
 def test_a_label_above_nan_is_no_header(labels, form, save):
     np.save("a.npy", X)
     save("y.csv", [form.format(*pair) for pair in enumerate(labels)])
-    with pytest.warns(UserWarning, match="'nan' is read as no label"):
-        assert pl.read("a.npy", "y.csv").labels.tolist() == [
-            None if y == "nan" else y for y in labels
-        ]
+    assert pl.read("a.npy", "y.csv").labels.tolist() == [None if y == "nan" else y for y in labels]
 
 
 @pytest.mark.parametrize("dtype", [int, float, bool])
@@ -178,7 +175,7 @@ def test_a_bad_cell_or_another_column_hides_no_class(write):
     np.save("a.npy", X)
     with pytest.raises(ValueError, match="line 7 has 'inf' among its one-hot columns"):
         pl.read("a.npy", write("y.csv", "a,b,c\n" + "1,0,0\n" * 5 + "0,0,inf\n"))
-    with pytest.raises(ValueError, match=r"one-hot columns together, as in y\.csv:a,b"):
+    with pytest.raises(ValueError, match=r"'a,b', 'note'; choose one, as in y\.csv:a,b"):
         pl.read("a.npy", write("y.csv", "a,b,note\n" + "1,0,\n0,1,sure\n" * 3))
     assert pl.read("a.npy", "y.csv:a,b").labels.tolist() == ["a", "b"] * 3
 
@@ -236,29 +233,48 @@ def test_feather_1():
     assert (data.matrix.tolist(), data.labels.tolist()) == (X.tolist(), Y)
 
 
-def test_packed_bits_get_a_hint_and_other_bytes_none():
+def test_packed_bits_are_refused_until_the_user_says_and_then_unpacked(capsys):
     rows = np.random.default_rng(0).normal(size=(50, 64))
     packed = np.packbits(rows > 0, axis=1)
     for stored in (packed, (packed - 128).astype(np.int8)):
         np.save("a.npy", stored)
-        with pytest.warns(UserWarning, match="look like packed bits.*np.unpackbits"):
-            np.testing.assert_array_equal(pl.read("a.npy").matrix, stored)
-    np.save("one.npy", np.arange(50, dtype="u1"))
-    assert len(read_shards(["one.npy"], [], None, None).rows) == 50
-    with pytest.warns(UserWarning, match="look like packed bits"):
-        read_shards(["a.npy"], [], None, None)
+        with pytest.raises(
+            ValueError, match=r"a\.npy: .*look like packed bits; give --packed-bits"
+        ):
+            pl.read("a.npy")
+        np.testing.assert_array_equal(pl.read("a.npy", packed_bits=False).matrix, stored)
+        np.testing.assert_array_equal(pl.read("a.npy", packed_bits=True).matrix, rows > 0)
+    assert "look like packed bits" in run(capsys, "count", "a.npy").err
+    counted = run(capsys, "count", "a.npy", "--packed-bits", "--json").out
+    assert pl.PairCounts.from_json(counted) == pl.count_pairs(rows > 0)
+
     smooth = np.arange(64) * 2 + np.arange(50)[:, None] * 5
     for other in ((30 * rows).astype("i1"), (128 + 30 * rows).astype("u1"), smooth.astype("u1")):
-        np.save("a.npy", other)
-        np.testing.assert_array_equal(pl.read("a.npy").matrix, other)
+        np.save("b.npy", other)
+        np.testing.assert_array_equal(pl.read("b.npy").matrix, other)
+        both = pl.read(["a.npy", "b.npy"], packed_bits=True).encoders
+        np.testing.assert_equal(both, {"a": rows > 0, "b": other})
+    np.save("b.npy", rows)
+    with pytest.raises(ValueError, match="its numbers are not bytes"):
+        pl.read("b.npy", packed_bits=True)
 
 
-@pytest.mark.parametrize(("version", "is_safe"), [("2.9.1+cpu", False), ("2.10.0", True)])
-def test_an_old_torch_gets_a_warning(version, is_safe, monkeypatch):
+def test_a_torch_that_can_be_made_to_run_code_loads_nothing(monkeypatch):
     torch = pytest.importorskip("torch")
     torch.save(torch.tensor(X), "a.pt")
-    monkeypatch.setattr(torch, "__version__", version)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        np.testing.assert_array_equal(pl.read("a.pt").matrix, X)
-    assert ["can run code" in str(each.message) for each in caught] == [True] * (not is_safe)
+    monkeypatch.setattr(torch, "__version__", "2.10.0")
+    np.testing.assert_array_equal(pl.read("a.pt").matrix, X)
+    monkeypatch.setattr(torch, "__version__", "2.9.1+cpu")
+    monkeypatch.setattr(torch, "load", None)
+    with pytest.raises(ValueError, match=r"a\.pt: on torch 2\.9\.1.*can run code"):
+        pl.read("a.pt")
+
+
+@pytest.mark.parametrize("kind", ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz"])
+def test_each_kind_of_float8_has_its_own_values(kind):
+    torch = pytest.importorskip("torch")
+    rows = torch.tensor(X).to(getattr(torch, f"float8_{kind}"))
+    torch.save(rows, "a.pt")
+    pytest.importorskip("safetensors.torch").save_file({"rows": rows}, "a.safetensors")
+    for name in ("a.pt", "a.safetensors"):
+        np.testing.assert_array_equal(pl.read(name).matrix, rows.float().numpy())

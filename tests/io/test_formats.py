@@ -251,7 +251,7 @@ def test_damaged_files_are_named(name, damage, tmp_path):
     ("cell", "cause"),
     [
         (None, "row 2500, column 'v': the vector is missing"),
-        ([1.0], "row 2500, column 'v': 1 numbers, but row 2048 has 2"),
+        ([1.0], "row 2500 has 1 numbers, but row 2048 has 2"),
         ([1.0, None], "row 2500, column 'v': a number is missing"),
         ([1.0, np.nan], "row 2500, dimension 1 is NaN"),
     ],

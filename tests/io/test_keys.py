@@ -129,7 +129,7 @@ def test_a_tool_that_numbers_its_own_rows_is_caught(ours, theirs, start):
 def test_a_tool_that_also_renames_files_is_caught():
     uploads = [f"/data/upload/3/0a1b2c3d-{file}" for file in FILES]
     save_rows(id=range(N), file=FILES)
-    with pytest.raises(ValueError, match=r"by its 'id', but line .* by its 'image'"):
+    with pytest.raises(ValueError, match=r"by its 'id', but another by its 'image'"):
         pl.read("x.csv", save_labels(SHUFFLED, {"id": IN_ORDER}, image=uploads))
     assert labels_of("x.csv", save_labels(SHUFFLED, id=IN_ORDER, image=uploads)) == Y
 
@@ -168,7 +168,7 @@ def test_row_numbers_may_be_typed_in_any_way_and_a_stray_one_is_placed(write):
 
 def test_rows_that_only_count_do_not_overrule_keys():
     save_labels(SHUFFLED, {"row": IN_ORDER}, image=[f"up/{file}" for file in FILES])
-    with pytest.raises(ValueError, match="do not match row by row"):
+    with pytest.raises(ValueError, match=r"'image' of y\.csv do not match"):
         pl.read(save_rows(file=FILES), "y.csv")
 
 
@@ -205,3 +205,88 @@ def test_lines_of_ids_that_the_embeddings_lack_are_refused(write):
     write("y.txt", "\n".join(map(" ".join, zip(FILES, Y, strict=True))))
     with pytest.raises(ValueError, match=r"'r0\.jpg cat', look like an id and a label"):
         pl.read(save_rows(), "y.txt")
+
+
+@pytest.mark.parametrize("form", ["{}", "request-{}", "img_{:03}.jpg"])
+@pytest.mark.parametrize("start", [0, 1, 100])
+@pytest.mark.parametrize("side", ["embeddings", "labels"])
+def test_a_lone_key_in_another_order_has_two_readings(form, start, side, write):
+    ids = [form.format(start + row) for row in range(N)]
+    if side == "embeddings":
+        names = save_rows("x.csv", SHUFFLED, custom_id=ids), write("y.txt", "\n".join(Y))
+    else:
+        names = save_rows(), save_labels(SHUFFLED, custom_id=ids)
+    with pytest.raises(ValueError, match=r"in another order.*--id custom_id, or.*--id none"):
+        pl.read(*names)
+    by_key = pl.read(*names, id_column="custom_id")
+    assert by_key.labels.tolist() == [Y[int(row[0]) // 2] for row in by_key.matrix]
+    assert labels_of(*names, id_column="none") == (
+        Y if side == "embeddings" else [Y[k] for k in SHUFFLED]
+    )
+
+
+@pytest.mark.parametrize("suffixes", [("csv", "csv"), ("parquet", "csv"), ("parquet", "parquet")])
+@pytest.mark.parametrize("order", [IN_ORDER, SHUFFLED[::-1]])
+def test_two_indices_in_different_orders_have_two_readings(suffixes, order):
+    rows = pd.DataFrame({"v": X.tolist()})
+    frames = (
+        rows if order is IN_ORDER else rows.iloc[order],
+        pd.DataFrame({"label": Y}).iloc[SHUFFLED],
+    )
+    names = [f"{stem}.{suffix}" for stem, suffix in zip("xy", suffixes, strict=True)]
+    for frame, name, suffix in zip(frames, names, suffixes, strict=True):
+        getattr(frame, f"to_{suffix}")(name)
+    with pytest.raises(ValueError, match=r"--id index, or.*--id none"):
+        pl.read(*names)
+    assert labels_of(*names, id_column="index") == [Y[row] for row in order]
+    assert labels_of(*names, id_column="none") == [Y[row] for row in SHUFFLED]
+
+
+def test_an_index_alone_or_renumbered_shows_nothing():
+    pd.DataFrame({"label": Y}, index=SHUFFLED).to_csv("y.csv")
+    assert labels_of(save_rows(), "y.csv") == Y
+    pd.DataFrame({"v": X.tolist()}, index=3 * IN_ORDER).to_parquet("x.parquet")
+    assert labels_of("x.parquet", "y.csv") == Y
+
+
+@pytest.mark.parametrize("key", ["id", "image_id", "row"])
+def test_a_line_for_each_annotator(key, write):
+    lines = [f"{row},{who},{Y[row]}" for row in SHUFFLED[:6] for who in (1, 2)]
+    write("y.csv", "\n".join([f"{key},annotator_id,label", *lines]))
+    expected = [Y[row] if row in SHUFFLED[:6] else None for row in range(N)]
+    assert labels_of(save_rows(id=IN_ORDER), "y.csv") == expected
+    if key != "row":
+        with pytest.raises(ValueError, match=f"repeats some ids.*--id {key}"):
+            pl.read(save_rows("bare.csv"), "y.csv")
+    write("y.csv", "\n".join([f"{key},annotator_id,label", *lines, f"{SHUFFLED[0]},3,elk"]))
+    with pytest.raises(
+        ValueError, match=f"row {SHUFFLED[0]}, .*line 3 of y.csv but 'elk' in line 14"
+    ):
+        pl.read("x.csv", "y.csv")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (IN_ORDER, IN_ORDER + 1),
+        ([f"{k:02}" for k in range(N)], IN_ORDER),
+        (NAMES, ["R0", *NAMES[1:]]),
+    ],
+)
+def test_ids_that_nearly_match_lose_no_label_and_shift_none(ours, theirs):
+    with pytest.raises(ValueError, match="seems to write otherwise"):
+        pl.read(save_rows(id=ours), save_labels(SHUFFLED, id=theirs))
+
+
+def test_an_encoder_without_ids_cannot_follow_two_orders():
+    names = [save_rows(id=NAMES), save_rows("b.csv", SHUFFLED, id=NAMES), save_rows("c.csv")]
+    with pytest.raises(ValueError, match=r"c\.csv has no ids"):
+        pl.read(names)
+
+
+def test_the_files_of_one_folder_share_its_ids(write):
+    write("zoo/ids.txt", "\n".join(map(str, SHUFFLED)))
+    write("zoo/labels.txt", "\n".join(Y))
+    for name in "ab":
+        np.save(f"zoo/{name}.npy", X)
+    assert labels_of("zoo") == Y

@@ -44,15 +44,14 @@ def test_label_files_keep_their_positions(name, text, expected, write):
 
 
 def test_a_nameless_header_is_found_by_the_count(write):
-    with pytest.warns(UserWarning, match="'species', is read as a header"):
-        labels = pl.read("X.npy", write("y.txt", "species\na\nb\na\nb\n")).labels
+    labels = pl.read("X.npy", write("y.txt", "species\na\nb\na\nb\n")).labels
     assert labels.tolist() == ["a", "b", "a", "b"]
     assert pl.read("X.npy", "y.txt:species").labels.tolist() == ["a", "b", "a", "b"]
 
 
 @pytest.mark.parametrize("text", ["0\n1\n0\n", "0\n1\n0\n1\n1\n"])
 def test_a_wrong_number_of_labels_is_refused(text, write):
-    with pytest.raises(ValueError, match=r"y.txt has \d labels, but X.npy has 4 rows"):
+    with pytest.raises(ValueError, match=r"y.txt has \d rows, but X.npy has 4"):
         pl.read("X.npy", write("y.txt", text))
 
 
@@ -61,20 +60,6 @@ def test_a_wrong_number_of_labels_is_refused(text, write):
 def test_unlabeled_applies_whatever_the_dtype(dtype, mark):
     np.save("y.npy", np.array([1, -1, 2, 1]).astype(dtype))
     assert pl.read("X.npy", "y.npy", unlabeled=mark).labels.tolist() == [1, None, 2, 1]
-
-
-@pytest.mark.parametrize(
-    ("text", "warning", "classes"),
-    [
-        ("cat\nCat\ndog\ndog", "'cat', 'Cat' differ only in case.*stay 2 classes", 3),
-        ("cat\ncat \ndog\ndog", "'cat', 'cat ' differ only in case.*one class", 2),
-        ("a b\na  b\ndog\ndog", "differ only in case, spaces", 3),
-        ("NA\nEU\nNA\nEU", "'NA' is read as a class", 2),
-    ],
-)
-def test_doubtful_labels_get_a_warning(text, warning, classes, write):
-    with pytest.warns(UserWarning, match=warning):
-        assert len(set(pl.read("X.npy", write("y.txt", text)).labels)) == classes
 
 
 @given(st.permutations(range(12)), st.permutations(range(12)), st.integers(1, 12), st.booleans())
@@ -109,19 +94,6 @@ def test_row_numbers_are_ids_only_on_request(write):
     assert pl.read("X.npy", "y.csv", id_column="index").labels.tolist() == ["a", None, None, "b"]
 
 
-@pytest.mark.parametrize(
-    ("embeddings_text", "labels_text"),
-    [
-        (",e0,e1\n0,0.5,1.5\n1,0.5,1.5\n2,0.5,1.5\n", ",label\n2,a\n0,b\n1,a\n"),
-        ("e0,e1\n0.5,1.5\n0.5,1.5\n0.5,1.5\n", "id,label\n2,a\n0,b\n1,a\n"),
-    ],
-)
-def test_signs_of_a_shuffle_get_a_warning(embeddings_text, labels_text, write):
-    with pytest.warns(UserWarning, match="matched by position"):
-        labels = pl.read(write("a.csv", embeddings_text), write("y.csv", labels_text)).labels
-    assert labels.tolist() == ["a", "b", "a"]
-
-
 def test_labels_of_unknown_ids_get_a_warning(write):
     with pytest.warns(UserWarning, match="1 of its ids are not in X.csv.*'q'"):
         labels = pl.read("X.csv", write("y.csv", "id,label\nq,a\nx,b\n")).labels
@@ -131,8 +103,8 @@ def test_labels_of_unknown_ids_get_a_warning(write):
 @pytest.mark.parametrize(
     ("table", "labels", "cause"),
     [
-        (TABLE, "id,label\nw,a\nw,b\n", "y.csv: line 3 gives the id 'w' the label 'b'"),
-        (TABLE, "id,label\n1,a\n2,b\n", "y.csv: none of its ids"),
+        (TABLE, "id,label\nw,a\nw,b\n", "'w', is 'a' in line 2 of y.csv but 'b' in line 3"),
+        (TABLE, "id,label\n1,a\n2,b\n", "'id' of a.csv and 'id' of y.csv do not match"),
         (TABLE, "id,label\nw,a\n,b\n", "y.csv: line 3 has a label and no id"),
         (TABLE, "id,color,size\nw,a,b\n", "candidates for the labels: 'color', 'size'"),
         (TABLE.replace("y,", "w,"), "id,label\nw,a\n", "line 2 and line 4 have the same id, 'w'"),
@@ -145,9 +117,9 @@ def test_unclear_matches_are_refused(table, labels, cause, write):
 
 def test_encoders_must_have_the_same_rows(write):
     np.save("short.npy", X[:3])
-    with pytest.raises(ValueError, match=r"short.npy has 3 rows, but X.npy has 4"):
-        pl.read(["short.npy", "X.npy", "X.npy"])
-    with pytest.raises(ValueError, match=r"b.csv lacks 1 of the ids in X.csv: 'z'"):
+    with pytest.raises(ValueError, match=r"short.npy has 3 rows, but X.csv has 4;"):
+        pl.read(["short.npy", "X.npy", "X.csv"])
+    with pytest.raises(ValueError, match=r"b.csv does not have each row of X.csv just once"):
         pl.read(["X.csv", write("b.csv", TABLE.replace("z", "q"))])
 
 
@@ -217,28 +189,26 @@ def test_the_header_of_a_nameless_series_can_be_named():
     assert pl.read("X.npy", "y.csv:0").labels.tolist() == [0, 1, 1, 0]
 
 
-def test_encoders_that_disagree_about_labels_get_a_warning(write):
+def test_encoders_that_disagree_about_labels_are_refused(write):
     write("a.csv", "label,e0\ncat,0.5\ndog,1.5\n")
     write("b.csv", "label,e0\ndog,1.5\ncat,0.5\n")
-    with pytest.warns(UserWarning, match="b.csv: row 0 has the label 'dog', but 'cat' in a.csv"):
+    with pytest.raises(ValueError, match=r"'cat' in line 2 of a.csv but 'dog' in line 2 of b.csv"):
         pl.read(["a.csv", "b.csv"])
 
 
 @pytest.mark.parametrize("labels", [["a", "b", "a", None], ["a", "b", None, None]])
 def test_a_nameless_header_never_shifts_labels_that_end_in_empty_cells(labels):
     pd.DataFrame({"mood": labels}).to_csv("y.csv", index=False)
-    with pytest.warns(UserWarning, match="'mood', is read as a header"):
-        assert pl.read("X.npy", "y.csv").labels.tolist() == labels
+    assert pl.read("X.npy", "y.csv").labels.tolist() == labels
 
 
 def test_empty_cells_past_the_last_row_are_still_too_many_labels():
     pd.DataFrame({"label": ["a", "b", "a", "b", None, None]}).to_csv("y.csv", index=False)
-    with pytest.raises(ValueError, match=r"y\.csv has 6 labels, but X\.npy has 4 rows"):
+    with pytest.raises(ValueError, match=r"y\.csv has 6 rows, but X\.npy has 4"):
         pl.read("X.npy", "y.csv")
 
 
-def test_a_first_line_that_may_be_a_header_above_blank_lines_gets_a_warning(write):
-    with pytest.warns(UserWarning, match="'mood', is read as a label; .* give y.txt:mood"):
-        labels = pl.read("X.npy", write("y.txt", "mood\na\nb\na\n\n")).labels
-    assert labels.tolist() == ["mood", "a", "b", "a"]
+def test_a_first_line_that_may_be_a_header_above_blank_lines_is_refused(write):
+    with pytest.raises(ValueError, match=r"if 'mood' is a header, give y\.txt:mood"):
+        pl.read("X.npy", write("y.txt", "mood\na\nb\na\n\n"))
     assert pl.read("X.npy", "y.txt:mood").labels.tolist() == ["a", "b", "a", None]

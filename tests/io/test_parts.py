@@ -33,7 +33,7 @@ def save(pattern, tables):
 @pytest.mark.parametrize(
     "pattern", ["{:04}.parquet", "train_{}.parquet", "part-{}.csv", "{}.jsonl"]
 )
-@pytest.mark.parametrize(("columns", "cut"), [(["v"], 7), (["id", "v"], 6), (["label", "v"], 6)])
+@pytest.mark.parametrize(("columns", "cut"), [(["v"], 7), (["id", "v"], 6), (["label", "v"], 7)])
 def test_numbered_files_with_other_rows_are_shards(pattern, columns, cut):
     table = TABLE[columns].assign(source="web")
     save(pattern, [table[:cut], table[:0], table[cut:]])
@@ -43,27 +43,88 @@ def test_numbered_files_with_other_rows_are_shards(pattern, columns, cut):
         assert "label" not in columns or data.labels.tolist() == TABLE["label"].tolist()
 
 
-def test_shards_that_each_count_their_rows_differ_by_their_labels():
-    table = TABLE.assign(id=np.arange(12) % 6).rename(columns={"label": "topic"})
+@pytest.mark.parametrize("columns", [["v"], ["label", "v"]])
+@pytest.mark.parametrize("second", [TABLE[:6], TABLE[6:]], ids=["same labels", "other labels"])
+def test_the_values_of_labels_decide_nothing_and_one_flag_does(columns, second):
+    save("epoch{}.parquet", [TABLE[:6][columns], second[columns]])
+    with pytest.raises(ValueError, match=r"epoch9.*give --no-shards .* or --shards"):
+        pl.read("x")
+    assert pl.read("x", shards=True).matrix.tolist() == [*TABLE["v"][:6], *second["v"]]
+    data = pl.read("x", "x/epoch9.parquet:label" if "label" in columns else None, shards=False)
+    assert list(data.encoders) == ["epoch9", "epoch10"]
+
+
+def test_shards_that_each_count_their_rows_need_the_flag():
+    table = TABLE.assign(id=np.arange(12) % 6)
     save("{}.parquet", [table[:6], table[6:]])
-    np.testing.assert_array_equal(pl.read("x", "topic").matrix, X)
+    with pytest.raises(ValueError, match=r"is 'a' in .*9\.parquet but 'c' in .*10\.parquet"):
+        pl.read("x")
+    np.testing.assert_array_equal(pl.read("x", shards=True).matrix, X)
 
 
-@pytest.mark.parametrize("columns", [["v"], ["label", "v"], ["id", "label", "v"]])
-def test_checkpoints_stay_encoders(columns):
-    later = TABLE.assign(v=(2 * X).tolist())[columns]
-    later = later[::-1] if "id" in columns else later
-    save("epoch{}.parquet", [TABLE[columns].assign(pred_label="a"), later.assign(pred_label="b")])
-    encoders = pl.read("x").encoders
-    assert {name: rows.tolist() for name, rows in encoders.items()} == {
-        "epoch9": X.tolist(),
-        "epoch10": (2 * X).tolist(),
-    }
+def test_checkpoints_with_the_same_ids_are_encoders_whatever_they_guess():
+    later = TABLE.assign(v=(2 * X).tolist(), guess=list("cab" * 4))[::-1]
+    save("epoch{}.parquet", [TABLE.assign(guess=list("abc" * 4)), later])
+    np.testing.assert_equal(pl.read("x").encoders, {"epoch9": X, "epoch10": 2 * X})
 
 
-def test_checkpoints_may_make_the_same_guesses_about_other_rows():
-    save("epoch{}.parquet", [TABLE[["v"]].assign(guess=list(text * 4)) for text in ("abc", "cab")])
+@pytest.mark.parametrize("where", ["x/labels.txt", "y.txt"])
+@pytest.mark.parametrize(("n_labels", "names"), [(6, ["emb9", "emb10"]), (12, ["x"])])
+def test_the_length_of_the_labels_tells_shards_from_encoders(n_labels, names, where, write):
+    np.save("x/emb9.npy", X[:6])
+    np.save("x/emb10.npy", X[6:])
+    write(where, "a\nb\n" * (n_labels // 2))
+    for given in ("x", ["x/emb9.npy", "x/emb10.npy"]):
+        data = pl.read(given, where)
+        assert list(data.encoders) == names
+        np.testing.assert_array_equal(np.vstack(list(data.encoders.values())), X)
+
+
+def test_numbered_files_of_two_widths_or_from_embed_are_encoders(write):
+    np.save("x/layer1.npy", X)
+    np.save("x/layer2.npy", X[:, :1])
     assert len(pl.read("x").encoders) == 2
+    np.save("x/layer2.npy", X)
+    write("x/pairlens.json", "{}")
+    assert len(pl.read("x").encoders) == 2
+
+
+@pytest.mark.parametrize(
+    ("vectors", "metadata"),
+    [("emb_{}", "metadata_{}"), ("{}", "{}"), ("img_emb/img_emb_{}", "metadata/metadata_{}")],
+)
+@pytest.mark.parametrize("size", [1, 6, 12])
+def test_numbered_arrays_take_the_parquet_beside_them(vectors, metadata, size, write):
+    if size == 12 and "/" not in metadata:
+        metadata = "metadata"
+    table = TABLE.drop(columns="v").assign(caption="a photo", width=640.5, kind=list("pq" * 6))
+    for number, start in enumerate(range(0, 12, size)):
+        paths = [Path("x", name.format(number)) for name in (vectors, metadata)]
+        for path in paths:
+            path.parent.mkdir(exist_ok=True)
+        np.save(paths[0], X[start : start + size])
+        table[start : start + size].to_parquet(f"{paths[1]}.parquet")
+    data = pl.read("x", texts=True, groups="kind")
+    np.testing.assert_array_equal(data.matrix, X)
+    found = [data.ids, data.labels, data.texts, data.groups]
+    assert list(map(list, found)) == [list(table[n]) for n in ("id", "label", "caption", "kind")]
+    assert pl.read("x", write("y.csv", "id,label\nr1,z\n")).labels[:3].tolist() == [None, "z", None]
+
+
+def test_labels_may_be_shards_too():
+    np.save("a.npy", X)
+    save("y{}.csv", [TABLE[["label"]][:6], TABLE[["label"]][6:]])
+    for names in ("x", "x/y*.csv", ["x/y10.csv", "x/y9.csv"]):
+        assert pl.read("a.npy", names).labels.tolist() == TABLE["label"].tolist()
+
+
+def test_worksheets_in_a_folder_are_no_encoders(write):
+    np.save("x/a.npy", X)
+    for name in ("round1", "round2"):
+        write(f"x/{name}.csv", "row,label,why\n3,a,far\n")
+    write("x/all.csv", "row,label,probability,status,predicted\n0,a,0.5,check,a\n")
+    with pytest.warns(UserWarning, match=r"all\.csv holds no embeddings"):
+        assert list(pl.read("x", ["x/round1.csv", "x/round2.csv"]).encoders) == ["a"]
 
 
 def test_a_checkpoint_that_lacks_rows_is_no_shard():
@@ -77,14 +138,16 @@ def test_shards_take_the_labels_beside_them_and_place_a_fault():
     TABLE[["id", "label"]][::-1].to_csv("x/labels.csv", index=False)
     assert pl.read("x").labels.tolist() == TABLE["label"].tolist()
     pd.DataFrame({"id": ["p", "q"], "v": [[1.0, 2], [1, np.inf]]}).to_parquet("x/11.parquet")
-    with pytest.raises(ValueError, match=r"row 1 of 11\.parquet, dimension 1 is infinite"):
+    with pytest.raises(ValueError, match=r"row 1 of x/11\.parquet, dimension 1 is infinite"):
         pl.read("x")
 
 
-def test_shards_of_two_tables_are_not_mixed():
-    for name in ("a", "b"):
-        save(name + "{}.parquet", [TABLE[:5], TABLE[5:]])
-    with pytest.raises(ValueError, match="give each table a folder"):
+def test_each_series_of_shards_is_a_table_of_its_own():
+    save("a{}.parquet", [TABLE[:5], TABLE[5:]])
+    save("b{}.parquet", [TABLE[8:], TABLE[:8]])
+    assert [rows.tolist() for rows in pl.read("x").encoders.values()] == [X.tolist()] * 2
+    save("b{}.parquet", [TABLE[8:], TABLE[:7]])
+    with pytest.raises(ValueError, match="every encoder must have the same rows"):
         pl.read("x")
 
 

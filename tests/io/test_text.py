@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import pairlens as pl
-from pairlens._io import layout, records
+from pairlens._io.formats import records
 
 CLEAN = "id,label,e0,e1\n7,cat,0.5,-1.5\n3,café,1.25,2\n9,cat,3,4.5\n"
 ROWS = [[0.5, -1.5], [1.25, 2], [3, 4.5]]
@@ -35,6 +35,10 @@ def block_size(request):
         CLEAN.replace("\n", "\n  \n"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.rstrip(),
+        "Export,,,\n,,,\n" + CLEAN,
+        "\n\nLabels, round 1\nBy: me\n\n" + CLEAN,
+        '"Export, by id"\n' + CLEAN.replace(",", "\t"),
+        "Export, May\n" + CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace("2\n", "2,,\n"),
         re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN).replace(",", "\t").replace('5"\n', '5"\t\n'),
         CLEAN + ",,,\n,,,\n",
@@ -57,28 +61,23 @@ def test_the_way_of_saving_changes_nothing(text, write):
     assert data.ids.tolist() == ["7", "3", "9"]
 
 
-def test_the_order_in_which_threads_finish_does_not_decide_the_quoting(write, monkeypatch):
-    def last_first(work, rows):
-        return [work([record]) for record in reversed(list(rows))]
-
-    monkeypatch.setattr(layout, "map_blocks", last_first)
-    text = '"e0"\t"e1"\n"0.5"\t"-1.5"\n"1.25"\t"2"\n"3"\t"4.5"\t\n'
-    assert pl.read(write("a.tsv", text)).matrix.tolist() == ROWS
-
-
 @given(
     arrays(np.float64, (4, 3), elements=st.floats(allow_nan=False, allow_infinity=False)),
     st.lists(st.text("ab,;\t\n\"' ", max_size=6).map("x{}x".format), min_size=4, max_size=4),
     st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
-@pytest.mark.filterwarnings("ignore:.*differ only")
-def test_what_a_csv_writer_wrote_reads_back_exactly(tmp_path_factory, matrix, labels, delimiter):
+def test_what_a_csv_writer_wrote_reads_back_exactly(
+    tmp_path_factory, matrix, labels, delimiter, quoting
+):
     text = io.StringIO()
     rows = [[label, *row] for label, row in zip(labels, matrix.tolist(), strict=True)]
-    csv.writer(text, delimiter=delimiter).writerows([["label", "e0", "e1", "e2"], *rows])
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows(
+        [["label", "e0", "e1", "e2"], *rows]
+    )
     path = tmp_path_factory.mktemp("csv") / "a.csv"
     path.write_bytes(text.getvalue().encode())
-    data = pl.read(path)
+    data = pl.read(path, classes=labels)
     assert data.matrix.tobytes() == matrix.tobytes()
     assert data.labels.tolist() == labels
 
@@ -98,13 +97,11 @@ def test_what_a_csv_writer_wrote_reads_back_exactly(tmp_path_factory, matrix, la
         ("a.csv", b"a,b,note\n" + b"0.5,1.5,x\n" * 250 + b"0.5,1.5,\xe9", "not UTF-8"),
         ("a.csv", CLEAN.replace("e1", "e0"), "2 columns are named 'e0'"),
         ("a.csv", CLEAN + "Total,,4.75,5\n", "line 5 is a row of totals"),
-        ("a.csv", "Export,,,\n" + CLEAN, "remove any title"),
-        ("a.tsv", "Export\n" + CLEAN.replace(",", "\t"), "remove any title"),
-        ("a.csv", "e0;e1\n0,5;1.234\n1,5;2,5\n", "line 2: '1.234' has a point"),
+        ("a.csv", "e0;e1\n0,5;1.234\n1,5;2,5\n", "line 2, column 'e1'.*among decimal commas"),
         ("a.csv", "0.5,oops\n1.5,2.5\n3.5,4.5\n", "line 1, column 'column2': 'oops'"),
         ("a.csv", "e0,e1,e2\n0.5,1.5,a\n1.5,2.5,b\n", "line 2, column 'e2': 'a' is not a number"),
         ("a.csv", "id,v\n1,[0.1 ... 0.9]\n", "line 2, column 'v': the vector was cut short"),
-        ("a.csv", "id,v\n1,[1 2]\n2,[1 2 3]\n", "line 3, column 'v': 3 numbers, but line 2 has 2"),
+        ("a.csv", "id,v\n1,[1 2]\n2,[1 2 3]\n", "line 3 has 3 numbers, but line 2 has 2"),
         ("a.csv", "id,e0\n", "a header and no rows"),
         ("a.csv", "\n\n", "it is empty"),
         ("a.csv", CLEAN.encode("cp1252"), "not UTF-8"),
@@ -184,8 +181,7 @@ def test_a_column_named_for_its_role_is_no_dimension(name, dimensions, write):
         table(species=WHOLE, e0=A, e1=B),
         table(e0=A, e1=B, score=A),
         table(sample=range(4), height=A, mass=B),
-        table(**{"0": A, "1": B, "2": WHOLE}),
-        table(a=WHOLE, b=A, c=B, d=WHOLE).partition("\n")[2],
+        table(a=[7, 2, 9, 4], b=A, c=B).partition("\n")[2],
     ],
 )
 def test_other_numbers_are_left_out_aloud(text, write):
@@ -202,6 +198,27 @@ def test_whole_numbers_among_measurements_must_be_settled(write):
     assert pl.read("a.csv:mass,height").matrix.T.tolist() == [B, A]
 
 
+@pytest.mark.parametrize(("header", "name"), [("0,1,2\n", "2"), ("", "column3")])
+def test_so_must_whole_numbers_at_the_end_of_nameless_columns(header, name, write):
+    write("a.csv", header + table(a=A, b=B, c=WHOLE).partition("\n")[2])
+    with pytest.raises(ValueError, match=f"'{name}' may be ids, labels or dimensions"):
+        pl.read("a.csv")
+    assert pl.read("a.csv", name).matrix.T.tolist() == [A, B]
+    assert pl.read("a.csv:*").matrix.T.tolist() == [A, B, WHOLE]
+
+
+@pytest.mark.parametrize("title", ["My rows\n", "My rows,\n,\n", "Rows of May, 2024\n\n"])
+@pytest.mark.parametrize("header", ["height,mass\n", "e0,e1\n"])
+def test_a_title_above_any_header_is_passed_over(title, header, write):
+    text = title + header + table(a=A, b=B).partition("\n")[2]
+    assert pl.read(write("a.csv", text)).matrix.T.tolist() == [A, B]
+
+
+def test_a_short_first_row_is_no_title(write):
+    with pytest.raises(ValueError, match="line 1"):
+        pl.read(write("a.csv", "r0,,\nr1,0.5,1.5\nr2,2.5,3.5\n"))
+
+
 def test_two_series_of_columns_are_two_candidates(write):
     write("a.csv", table(bert_0=A, bert_1=B, gpt_0=B, gpt_1=A))
     with pytest.raises(ValueError, match=r"'bert_\*', 'gpt_\*'; choose one"):
@@ -215,15 +232,9 @@ def test_coordinates_and_pixels_are_dimensions(names, write):
     assert pl.read(write("a.csv", text)).matrix.T.tolist() == [A, B]
 
 
-def test_a_first_line_that_may_be_data_is_not_dropped_silently(write):
+def test_only_the_numbers_of_columns_are_a_header(write):
     assert pl.read(write("a.csv", "1,2\n0.5,1.5\n")).matrix.tolist() == [[1, 2], [0.5, 1.5]]
-    with pytest.warns(UserWarning, match="read as a header"):
-        assert pl.read(write("a.csv", "0,1\n0.5,1.5\n")).matrix.tolist() == [[0.5, 1.5]]
-
-
-def test_a_row_of_bare_separators_is_not_dropped_silently(write):
-    with pytest.warns(UserWarning, match="line 3 has only separators"):
-        assert len(pl.read(write("a.csv", "a,b\n0.5,1.5\n,\n2.5,3.5\n")).matrix) == 2
+    assert pl.read(write("a.csv", "0,1\n0.5,1.5\n")).matrix.tolist() == [[0.5, 1.5]]
 
 
 def test_json_keys_may_first_appear_late(write):
@@ -246,6 +257,19 @@ def test_lists_of_text_are_no_candidates(write):
 def test_a_possible_measurement_is_not_dropped_silently(write):
     with pytest.raises(ValueError, match="'y' may be ids, labels or dimensions"):
         pl.read(write("a.csv", table(x=A, y=WHOLE)))
-    with pytest.warns(UserWarning, match="'heat_index' left out"):
-        assert pl.read(write("a.csv", table(mass=A, heat_index=B))).matrix.T.tolist() == [A]
+    with pytest.raises(ValueError, match="'heat_index' may be ids, labels or dimensions"):
+        pl.read(write("a.csv", table(mass=A, heat_index=B)))
     assert pl.read("a.csv:*").matrix.T.tolist() == [A, B]
+
+
+@given(
+    st.lists(
+        st.lists(st.text('a,"\n ', max_size=4), min_size=3, max_size=3), min_size=1, max_size=4
+    ),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_records_hold_the_cells_that_a_csv_writer_was_given(tmp_path_factory, rows, quoting):
+    path, layout = tmp_path_factory.mktemp("csv") / "a.csv", records.Layout(b",", has_quotes=True)
+    with path.open("w", newline="") as file:
+        csv.writer(file, quoting=quoting).writerows(rows)
+    assert [layout.texts(text.split(b",")) for _, text in layout.records(path)] == rows

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import pairlens as pl
-from pairlens._io.vectors import to_vector
+from pairlens._io.formats.vectors import to_vector
 
 X = np.round(np.random.default_rng(0).normal(size=(6, 4)) * 64) / 64
 STRAY = {"price": X[:, 0] + 9.3, "rating": X[:, 1] + 3.1}
@@ -75,7 +75,7 @@ def test_each_way_of_printing_gives_the_vector(cell):
         ("[[0.5, 2], [3, 4.5]]", "pool or flatten"),
         ("[(0, 0.5), (3, 1.5)]", "pool or flatten"),
         ("{0: 0.5, 3: 1.5}", "sparse"),
-        ("(2,[0,2],[0.5,1.5])", "outside its width"),
+        ("(2,[0,2],[0.5,1.5])", "all below 2"),
         ("(3,[1,1],[0.5,1.5])", "one value for each"),
         ("(99999999999,[1],[0.5])", "the limit is"),
         ("[0.5, 1.5, 2.", "cuts a cell short"),
@@ -107,7 +107,7 @@ def test_records_of_spark_are_read_sparse_or_dense(name, write):
 
 
 def test_sparse_records_without_a_width_are_refused():
-    with pytest.raises(ValueError, match="do not say how wide"):
+    with pytest.raises(ValueError, match="several candidates"):
         pl.read(save("a.jsonl", v=[{"indices": [1, 7], "values": [0.5, 1.5]}] * 2))
 
 
@@ -153,7 +153,7 @@ def test_nor_does_another_list_or_array():
 
 def test_vectors_that_the_separator_splits_are_refused(write):
     write("a.csv", "".join(f"r{row},{json.dumps(X[row].tolist())}\n" for row in range(6)))
-    with pytest.raises(ValueError, match="put each in quotes"):
+    with pytest.raises(ValueError, match="in quotes in a CSV"):
         pl.read("a.csv")
 
 
@@ -229,7 +229,7 @@ def test_nested_json_gives_its_vectors_in_the_order_of_the_inputs(name, write):
 
 
 def test_nested_parquet_gives_its_vectors_unless_a_plain_column_has_them():
-    nested = [{"status": 200, "body": reply([row])} for row in range(6)]
+    nested = [{"status": 200, "body": {"embedding": row}} for row in X.tolist()]
     parquet.write_table(pa.table({"response": nested}), "a.parquet")
     np.testing.assert_array_equal(pl.read("a.parquet").matrix, X)
     parquet.write_table(pa.table({"response": nested, "embedding": list(2 * X)}), "a.parquet")
@@ -252,6 +252,6 @@ def test_the_words_id_and_label_are_words(write):
     with pytest.warns(UserWarning, match="read as the ids of rows"):
         data = pl.read("a.json")
     assert (data.matrix.tolist(), data.labels) == (X.tolist(), None)
-    write("a.json", json.dumps(dict(zip(["label", *"abcde"], X.tolist(), strict=True))))
+    write("a.json", json.dumps(dict(zip(["label", *"ab"], X[:3].tolist(), strict=True))))
     with pytest.raises(ValueError, match="'label' may be a column or the id of a row"):
         pl.read("a.json")

@@ -13,7 +13,7 @@ from pyarrow import feather
 import pairlens as pl
 from command_line import run
 from pairlens._counting.scale import blocked, checkpoint
-from pairlens._io import reading
+from pairlens._io import encoders
 from splits import labeled_rows
 
 X, Y = labeled_rows(400)
@@ -141,8 +141,8 @@ def test_what_a_reader_has_mapped_is_watched(name):
 
 
 def test_a_change_during_the_reading_is_refused(monkeypatch):
-    find_keys = reading.find_keys
-    monkeypatch.setattr(reading, "find_keys", lambda *given: overwrite() or find_keys(*given))
+    find_keys = encoders.find_keys
+    monkeypatch.setattr(encoders, "find_keys", lambda *given: overwrite() or find_keys(*given))
     with pytest.raises(ValueError, match=CHANGED):
         pl.read("rows.npy")
 

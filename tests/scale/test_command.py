@@ -56,8 +56,8 @@ def test_faults_in_shards_are_named_in_one_line(shards, capsys):
         (["holed.npy"], "holed.npy has NaN in row 3"),
         (["narrow.npy"], "narrow.npy has 2 columns"),
         (["absent.npy"], "absent.npy: No such file"),
-        (["both.npz"], "both.npz is not an .npy file"),
-        (["part-2.npy", "--labels", "labels.npy"], "600 labels, but the set of 4 shards has 750"),
+        (["both.npz"], "one encoder is needed"),
+        (["part-2.npy", "--labels", "labels.npy"], "600 rows, but the set of 4 shards has 750"),
         (["--checkpoint", "labels.npy"], "labels.npy is damaged, or is not a pairlens checkpoint"),
         (["--memory-limit", "much"], "such as '512MB'"),
     ]:
@@ -66,10 +66,9 @@ def test_faults_in_shards_are_named_in_one_line(shards, capsys):
         assert message in err
 
 
-@pytest.mark.filterwarnings("default")
-def test_shards_out_of_numeric_order_draw_a_warning(shards, capsys):
-    outcome = run(capsys, "count", *reversed(shards), "--labels", "labels.npy")
-    assert "part-1.npy: it is listed after part-2.npy" in outcome.err
+def test_shards_follow_their_numbers_in_any_order(shards, capsys):
+    counted = run(capsys, "count", *reversed(shards), "--labels", "labels.npy", "--json").out
+    assert pl.PairCounts.from_json(counted) == pl.count_pairs(X, Y)
 
 
 def test_flags_for_exact_counts_are_refused_with_an_estimate(shards, capsys):

@@ -3,6 +3,7 @@
 import inspect
 import mmap
 import os
+import sys
 from collections.abc import Callable, Iterator
 from functools import wraps
 from itertools import takewhile
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .atomic import FilePath
+from .indices import require_one_order
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -62,13 +64,16 @@ class Watch:
 def watching(
     *names: str,
 ) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
-    """Run a function under a `Watch` of the arguments with these names."""
+    """Run a function under a `Watch` of these arguments, and check pandas objects' order."""
 
     def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-        places = {name: list(inspect.signature(function).parameters).index(name) for name in names}
+        parameters = list(inspect.signature(function).parameters)
+        places = {name: parameters.index(name) for name in names}
 
         @wraps(function)
         def watched(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+            if "pandas" in sys.modules:
+                require_one_order(dict(zip(parameters, args, strict=False), **kwargs))
             given = [args[i] if i < len(args) else kwargs.get(name) for name, i in places.items()]
             if not any(map(_may_be_on_disk, given)):  # Small calls must stay quick.
                 return function(*args, **kwargs)

@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 
 from .._base.version import __version__
+from .inputs import with_listed_labels
+from .options import with_groups
 from .output import print_error, print_warning
 
 # Each is a module of this package that holds a function of the same name; --help keeps the order.
@@ -38,7 +40,7 @@ app = typer.Typer(
 for _name in COMMANDS:
     _command = getattr(import_module(f".{_name}", __name__), _name)
     # Left to itself, the list of commands cuts each summary off at the end of one line.
-    app.command(_name, short_help=_command.__doc__)(_command)
+    app.command(_name, short_help=_command.__doc__)(with_groups(_command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -65,7 +67,10 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: print_warning(message)
         try:
-            app(arguments, prog_name="pairlens")
+            app(
+                with_listed_labels(sys.argv[1:] if arguments is None else arguments),
+                prog_name="pairlens",
+            )
         except Exception as error:
             if os.environ.get("PAIRLENS_TRACEBACK"):
                 raise

@@ -1,7 +1,8 @@
 """`pairlens count`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,7 +18,7 @@ Shards = Annotated[
     list[str],
     Argument(
         metavar="EMBEDDINGS...",
-        help="A file with a row for each item, or its shards: .npy files, in row order.",
+        help="A file with a row for each item, or its shards.",
     ),
 ]
 Tolerance = Annotated[
@@ -42,9 +43,8 @@ Scheduler = Annotated[
 
 def count(
     embeddings: Shards,
-    labels: options.Labels = None,
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
+    reading: options.Reading,
+    writing: options.Writing,
     radii: Radii = None,
     metric: options.Metric = "euclidean",
     tolerance: Tolerance = None,
@@ -55,13 +55,10 @@ def count(
     seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
-    as_json: options.Json = False,
-    html: options.Html = None,
 ) -> None:
     """Count near pairs among very many rows, or estimate their shares from a sample."""
     from .._base.watch import Watch
     from .._counting import NEAR_PAIRS, count_pairs
-    from .._io.shards import Sharded, read_shards
 
     is_sampled = tolerance is not None or seconds is not None
     exact = {"--memory-limit": memory_limit, "--checkpoint": checkpoint, "--scheduler": scheduler}
@@ -70,18 +67,14 @@ def count(
             message = "it is for exact counts, and --tolerance or --seconds asks for an estimate"
             raise BadParameter(message, param_hint=flag)
     given = None if radii is None else parse_radii(radii)
-    if html is not None:
-        if checkpoint is not None and html.resolve() == checkpoint.resolve():
-            raise BadParameter("it names the same file as --checkpoint", param_hint="--html")
-        inputs.check_report(html, [*embeddings, *(labels or ())])
+    if checkpoint and writing.html and writing.html.resolve() == checkpoint.resolve():
+        raise BadParameter("it names the same file as --checkpoint", param_hint="--html")
+    outputs = inputs.outputs_of(embeddings, reading, writing)
     watch = Watch(*embeddings)
-    if (data := read_shards(embeddings, labels or (), id_column, unlabeled)) is None:
-        loaded = inputs.load(embeddings[0], labels, id_column=id_column, unlabeled=unlabeled)
-        data = Sharded(loaded.matrix, loaded.labels)
-    arguments = data.rows, data.labels, given
+    rows, labels, unlabeled = _on_disk(embeddings, reading)
+    arguments = rows, labels, given
     shared: dict[str, Any] = {"metric": metric, "threads": threads, "device": device}
-    shared["unlabeled"] = data.unlabeled
-    writing = as_json, html, inputs.title_of(embeddings), radii and NEAR_PAIRS
+    shared["unlabeled"] = unlabeled
 
     if is_sampled:
         from .._estimate import estimate_pairs
@@ -90,7 +83,7 @@ def count(
             estimate = estimate_pairs(
                 *arguments, tolerance=tolerance, seconds=seconds, seed=seed, progress=bar, **shared
             )
-        output.emit(estimate, *writing)
+        outputs.emit(estimate, radii and NEAR_PAIRS)
         return
     with _client_of(scheduler) as client, output.progress_bar("Counting pairs") as bar:
         watch.check()  # The headers were read before any wait for the cluster.
@@ -102,7 +95,40 @@ def count(
             progress=forecasting(bar, _QUICK_WAY),
             **shared,
         )
-    output.emit(counts, *writing)
+    outputs.emit(counts, radii and NEAR_PAIRS)
+
+
+def _on_disk(names: list[str], reading: options.Reading) -> tuple[Any, Any, int | None]:
+    """Rows, labels, and a mark for no label that is still to apply. Plain arrays stay unread."""
+    import numpy as np
+
+    from .._counting.scale import as_source
+    from .._io import MANIFEST, read_about, read_dataset
+    from .._io.folders import in_order, series_of
+    from .._io.roles.matrices import looks_packed
+
+    paths, rows = [Path(name).expanduser() for name in names], None
+    if {path.suffix for path in paths} == {".npy"} and not (paths[0].parent / MANIFEST).exists():
+        with suppress(*(TypeError, ValueError) * (len(paths) == 1)):  # The full reader says why.
+            rows = as_source(in_order(paths) if len({*map(series_of, paths)}) == 1 else paths)
+    may_be_bits = rows is not None and reading.packed_bits is not False
+    if (
+        rows is None
+        or not len(rows)
+        or reading.packed_bits
+        or (may_be_bits and looks_packed(np.load(paths[0], "r"), ""))
+    ):
+        reading = replace(reading, shards=True) if len(names) > 1 else reading
+        data = read_dataset(names, inputs.options_of(reading))[0]
+        return data.matrix, data.labels, None
+    first, *more = reading.labels or [""]
+    if first.endswith(".npy") and not (more or reading.classes):
+        with suppress(OSError, ValueError):
+            labels = np.load(first, "r")
+            if labels.dtype.kind in "iu" and labels.shape == (len(rows),):
+                return rows, labels, int(reading.unlabeled) if reading.unlabeled else None
+    where = paths[0] if len(paths) == 1 else Path(f"the set of {len(paths)} shards")
+    return rows, read_about(where, len(rows), {}, inputs.options_of(reading)).labels, None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .._base.atomic import check_output, write_text
+from .._base.atomic import write_text
 from . import options, output
 
 if TYPE_CHECKING:
@@ -25,18 +25,20 @@ def demo(
     ),
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Pick, rank and predict on handwritten digits. Needs no download."""
     import numpy as np
     from sklearn.datasets import load_digits
 
+    from .._io.writing import check_target
     from .._labelling import predict, suggest
     from .._profile import profile
     from .._rank import rank
     from .._stats.classifier import Probe
     from .._views import terminal
 
-    check_output(html)
+    check_target(html, (), overwrite=overwrite)
     data, screen = load_digits(), terminal.console()
     encoders, digits = _encoders(data.images), data.target
 

@@ -1,7 +1,5 @@
 """`pairlens duplicates`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,32 +22,21 @@ Split = Annotated[
 
 def duplicates(
     embeddings: options.Embeddings,
-    labels: options.Labels = None,
+    reading: options.Reading,
+    writing: options.Writing,
     radius: Radius = None,
     split: Split = None,
     out: options.Out = None,
     texts: options.Texts = None,
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
     metric: options.Metric = "euclidean",
     threads: options.Threads = None,
-    as_json: options.Json = False,
-    html: options.Html = None,
 ) -> None:
     """Find near-copies, their label conflicts, and leaks between splits."""
     from .. import _queries
-    from .._io.writing import write_table
 
+    outputs = inputs.outputs_of(embeddings, reading, writing, texts, split, out=out)
     data = inputs.load(
-        embeddings,
-        labels,
-        id_column=id_column,
-        unlabeled=unlabeled,
-        metric=metric,
-        texts=texts or out is not None,
-        groups=split,
-        html=html,
-        out=out,
+        embeddings, reading, metric=metric, texts=texts or out is not None, groups=split
     )
     with output.progress_bar("Looking for copies") as bar:
         found = _queries.duplicates(
@@ -60,14 +47,14 @@ def duplicates(
             metric=metric,
             threads=threads,
             progress=bar,
+            **reading.minus_one,
         )
-    output.emit(replace(found, ids=data.ids), as_json, html, data.title)
+    outputs.emit(replace(found, ids=data.ids))
     if out is not None:
-        write_table(out, _grouped_rows(found, data))
-        output.print_note(f"Wrote {out}")
+        outputs.write(_grouped_rows(found, data))
 
 
-def _grouped_rows(found: Duplicates, data: inputs.Inputs) -> dict[str, Any]:
+def _grouped_rows(found: "Duplicates", data: inputs.Inputs) -> dict[str, Any]:
     """A line for each row that is in a group."""
     import numpy as np
 

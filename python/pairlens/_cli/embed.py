@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 from .._base.text import plain
-from . import options, output
+from . import inputs, options, output
 
 
 def embed(
@@ -30,11 +30,9 @@ def embed(
     out: Annotated[
         Path, Option("--out", metavar="FOLDER", help="A new folder, or one to resume or add to.")
     ],
+    labelled: options.Labelled,
     # An option takes one value, so those after `--model A` arrive as arguments.
     more_models: Annotated[list[str] | None, Argument(hidden=True, metavar="MODEL")] = None,
-    labels: options.Labels = None,
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
     layers: Annotated[
         str | None,
         Option("--layers", metavar="N,N|all", help="Also save inner layers; 0 is the input layer."),
@@ -52,6 +50,10 @@ def embed(
     ] = 32,
     threads: options.Threads = None,
     device: options.Device = "cpu",
+    overwrite: Annotated[
+        bool,
+        Option("--overwrite", help="Let the folder lose rows and labels that the input lacks."),
+    ] = False,
 ) -> None:
     """Embed texts or images with pretrained models, into a folder that rank reads."""
     from .._embed import OutputFolder, Settings, configured, embed_with, follow_rows, read_items
@@ -59,10 +61,10 @@ def embed(
     names = list(dict.fromkeys([*models, *(more_models or ())]))
     settings = Settings(_parse_layers(layers), None, batch_size, device)
     prompt_of = _parse_prompts(prompts or [], names)
-    rows = read_items(items, labels or (), id_column, unlabeled)
+    rows = read_items(items, inputs.options_of(labelled))
     if any(prompt_of.values()) and rows.image_folder is not None:
         raise ValueError(f"--prompt is for texts, and {items} is a folder of images")
-    folder = OutputFolder(out, rows)
+    folder = OutputFolder(out, rows, overwrite=overwrite)
 
     failures = 0
     with configured(threads, device), _resumable():
@@ -106,10 +108,12 @@ def _parse_prompts(prompts: list[str], names: list[str]) -> dict[str, str]:
             own.update(dict.fromkeys(meant, text))
             continue
         if equals and re.fullmatch(r"[\w./-]+", before):
-            output.print_warning(f"no model is named {before}, so all of {prompt!r} is the prompt")
+            raise ValueError(
+                f"--prompt: no model is named {before}; to keep the =, put MODEL= first"
+            )
         shared.append(prompt)
     if len(set(shared)) > 1:
-        output.print_warning("only the last --prompt counts; for one model, write MODEL=TEXT")
+        raise ValueError("several --prompt are for all models; for one, write MODEL=TEXT")
     return (dict.fromkeys(names, shared[-1]) if shared else {}) | own
 
 

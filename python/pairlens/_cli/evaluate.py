@@ -33,19 +33,16 @@ Ranks = Annotated[str, Option("-k", metavar="K,K,...", help="Ranks at which to g
 
 def evaluate(
     embeddings: options.Encoders,
-    labels: options.Labels = None,
+    reading: options.Reading,
+    writing: options.Writing,
     against: Against = None,
     against_labels: AgainstLabels = None,
     groups: Groups = None,
     against_groups: AgainstGroups = None,
     far: Far = "1e-2,1e-3,1e-4,1e-5,1e-6",
     k: Ranks = "1,5,10",
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
     metric: options.Metric = "euclidean",
     threads: options.Threads = None,
-    as_json: options.Json = False,
-    html: options.Html = None,
 ) -> None:
     """Exact verification and retrieval figures, for one encoder or several side by side."""
     from .. import _queries
@@ -57,16 +54,16 @@ def evaluate(
         )
     if against_groups and not groups:
         raise BadParameter("it is needed with --against-groups", param_hint="--groups")
-    reading: dict[str, Any] = {"id_column": id_column, "unlabeled": unlabeled, "metric": metric}
-    reading["html"] = html
+    others = against, *(against_labels or ()), groups, against_groups
+    outputs = inputs.outputs_of(embeddings, reading, writing, *others)
     data = inputs.load(
         embeddings,
-        labels,
+        reading,
+        metric=metric,
         groups=groups,
         texts=True,
         need_labels=True,
         skip_unreadable=True,
-        **reading,
     )
     y, galleries, both_groups = data.labels, None, data.groups
     if against is not None:
@@ -74,9 +71,11 @@ def evaluate(
             raise BadParameter(
                 "it is needed when --groups is a file", param_hint="--against-groups"
             )
-        columns = [name for name in labels or () if not os.path.exists(name.rsplit(":", 1)[0])]
-        wanted = against_labels or columns
-        gallery = inputs.load([against], wanted, groups=against_groups or groups, **reading)
+        columns = [
+            name for name in reading.labels or () if not os.path.exists(name.rsplit(":", 1)[0])
+        ]
+        of_gallery = replace(reading, labels=against_labels or columns)
+        gallery = inputs.load([against], of_gallery, metric=metric, groups=against_groups or groups)
         if gallery.labels is None:
             raise ValueError(f"{against} has no labels: give --against-labels FILE_OR_COLUMN")
         y, theirs = _alike(data.labels, gallery.labels)
@@ -93,9 +92,10 @@ def evaluate(
             groups=both_groups,
             metric=metric,
             threads=threads,
+            **reading.minus_one,
         )
     named = {name: found._named(data.ids, data.texts) for name, found in result.retrieval.items()}
-    output.emit(replace(result, retrieval=named), as_json, html, data.title)
+    outputs.emit(replace(result, retrieval=named))
     if data.failures:
         raise Exit(1)
 

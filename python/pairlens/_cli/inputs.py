@@ -4,91 +4,106 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._base.atomic import check_output
-from .output import print_error
+from .options import Labelled, Reading, Writing
+from .output import Outputs, print_error
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from .._io import Options
+
 
 @dataclass(frozen=True)
 class Inputs:
-    encoders: dict[str, NDArray[Any]]  # By name, in the order given; finite, with rows matched.
+    encoders: dict[str, NDArray[Any]]  # By name, in the order given; finite, with rows joined.
     labels: NDArray[Any] | None  # None stands for no label: --unlabeled is already applied.
     ids: NDArray[Any] | None  # The id of each row, if the files have ids.
     texts: NDArray[Any] | None  # The text of each row, if they were asked for and found.
+    groups: NDArray[Any] | None  # Each row's group or split, if asked for.
     origins: dict[str, int]  # For each encoder, the index of the source that it came from.
-    failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
-    title: str  # For a report: the name of the file or folder, or of the folder they share.
     latest: NDArray[Any] | None  # The rows that the last of several --labels gave a label.
-    groups: NDArray[Any] | None = None  # Each row's group or split, if asked for.
+    failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
 
     @property
     def matrix(self) -> NDArray[Any]:
         """The first encoder's rows."""
         return next(iter(self.encoders.values()))
 
+    def naming(self, rows: NDArray[Any], id_column: str | None) -> dict[str, Any]:
+        """The first columns of a table that comes back as labels: which rows these are."""
+        table = {"row": rows}
+        if self.ids is not None:
+            table["id" if id_column in (None, "none") else str(id_column)] = self.ids[rows]
+        if self.texts is not None and any(self.texts[rows]):
+            table["text"] = self.texts[rows]
+        return table
+
+
+def outputs_of(
+    sources: str | Sequence[str],
+    reading: Labelled,
+    writing: Writing,
+    *others: str | None,
+    out: Path | None = None,
+) -> Outputs:
+    """`others` are any more names that the command reads."""
+    names = [sources] if isinstance(sources, str) else sources
+    title = os.path.basename(os.path.commonpath(list(map(os.path.abspath, names))))
+    inputs = filter(None, [*names, *(reading.labels or ()), reading.classes, *others])
+    return Outputs(writing, list(inputs), title, out)
+
+
+def options_of(reading: Labelled, **more: Any) -> Options:
+    from .._io import Options
+
+    given: dict[str, Any] = asdict(reading) | {"labels": reading.labels or ()}
+    return Options(**given, **more)
+
 
 def load(
     sources: str | Sequence[str],
-    labels: Sequence[str] | None,
+    reading: Reading,
     *,
-    id_column: str | None = None,
-    unlabeled: str | None = None,
     metric: str = "euclidean",
     texts: str | bool = False,
     groups: str | None = None,
-    html: Path | None = None,
-    out: Path | None = None,
     need_labels: bool = False,
     skip_unreadable: bool = False,
 ) -> Inputs:
-    """Read embeddings and labels, with their rows matched.
+    """Read embeddings and labels, with their rows joined.
 
     One string must hold one encoder. In a list, a folder is a set of encoders; with
     `skip_unreadable`, a file that fails is reported and left out, and the command should end with
     `typer.Exit(1)` if there are `failures`. So is one with a row that has no distance by `metric`.
-    `html` and `out` are checked now, before any work is done. `texts` is as in `pairlens.read`.
     """
     from .._base.arguments import check_metric
     from .._base.labels import encode_labels, require_two_classes
     from .._base.points import require_countable
     from .._io import read_dataset
-    from .._io.writing import check_table
 
     names = [sources] if isinstance(sources, str) else sources
-    labels = labels or []
     check_metric(metric)
-    if html is not None:
-        check_report(html, [*names, *labels, groups or ""])
-    if out is not None:
-        check_table(out, [*names, *labels, groups, texts if isinstance(texts, str) else None])
     failures = []
 
     def skip(error: Exception) -> None:
         print_error(error)
         failures.append(error)
 
+    options = options_of(reading, texts=texts, groups=groups)
     data, origins, latest = read_dataset(
-        names,
-        labels,
-        id_column=id_column,
-        unlabeled=unlabeled,
-        texts=texts,
-        groups=groups,
-        sift=skip_unreadable,
-        on_failure=skip if skip_unreadable else None,
+        names, options, skip if skip_unreadable else None, sort=skip_unreadable
     )
     if isinstance(sources, str):
         _ = data.matrix  # Refuses several.
     if need_labels:
         if data.labels is None:
             raise ValueError("no labels: give --labels FILE_OR_COLUMN")
-        place = " and ".join(labels) or names[0]
+        place = " and ".join(reading.labels or names[:1])
         require_two_classes(encode_labels(data.labels, len(data.labels)), place)
     encoders = dict(data.encoders)
     for name, matrix in data.encoders.items() if metric == "cosine" else ():
@@ -100,62 +115,36 @@ def load(
                 raise
             skip(error)
             del encoders[name]
-    title = title_of(names)
     return Inputs(
-        encoders,
-        data.labels,
-        data.ids,
-        data.texts,
-        origins,
-        tuple(failures),
-        title,
-        latest,
-        data.groups,
+        encoders, data.labels, data.ids, data.texts, data.groups, origins, latest, tuple(failures)
     )
 
 
-def load_to_label(
-    sources: Sequence[str],
-    labels: Sequence[str] | None,
-    id_column: str | None,
-    unlabeled: str | None,
-    metric: str,
-    texts: str | None,
-    html: Path | None,
-    out: Path | None,
-    *,
-    need_labels: bool,
-) -> Inputs:
-    """`load`, for a command whose `out` is a table that a person may have filled in."""
-    from .._io.worksheets import refuse_typed_labels
-
-    if out is not None:
-        refuse_typed_labels(out, id_column)
-    return load(
-        sources,
-        labels,
-        id_column=id_column,
-        unlabeled=unlabeled,
-        metric=metric,
-        texts=texts or out is not None,
-        html=html,
-        out=out,
-        need_labels=need_labels,
-        skip_unreadable=True,
-    )
+def with_listed_labels(words: list[str]) -> list[str]:
+    """Give each file its own flag, where a shell has expanded `--labels round*.csv`."""
+    done: list[str] = []
+    while words:
+        flag, *words = words
+        done.append(flag)
+        if flag in ("--labels", "--against-labels"):
+            files = list(takewhile(os.path.isfile, words))
+            if len(files) > 1:
+                files = _labels_among(files, is_last=not done[1].startswith("-"))
+                done += [word for file in files for word in (flag, file)][1:]
+                words = words[len(files) :]
+    return done
 
 
-def title_of(names: Sequence[str]) -> str:
-    return os.path.basename(os.path.commonpath(list(map(os.path.abspath, names))))
+def _labels_among(files: list[str], *, is_last: bool) -> list[str]:
+    """Those after the first may also be embeddings, which options are free to precede."""
+    from .._io.files import Files
+    from .._io.folders import in_order, series_of
+    from .._io.roles.embeddings import holds_embeddings
 
+    def is_labels(path: Path) -> bool:
+        if series_of(path) == series_of(Path(files[0])):
+            return True
+        is_alike = is_last and path.suffix == Path(files[0]).suffix != ".npy"
+        return is_alike and not holds_embeddings(Files((), [], None, None).open(path))
 
-def check_report(html: Path, inputs: Sequence[str]) -> None:
-    from .._base.extras import require
-    from .._io.formats import SUFFIXES, suffix_of
-
-    check_output(html, map(Path, inputs))
-    # This covers the files of a folder, and `--html *.npy`, which hands the option a data file.
-    if html.exists() and {suffix_of(html), suffix_of(html.resolve())} & set(SUFFIXES):
-        raise ValueError(f"cannot write {html}: it is a data file; choose a name ending in .html")
-    for module in ("matplotlib", "jinja2"):
-        require(module, "report")
+    return list(map(str, in_order(takewhile(is_labels, map(Path, files)))))

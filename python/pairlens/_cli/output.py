@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._base.text import plain
+from .options import Writing
 
 if TYPE_CHECKING:
     from .._views.result import Result
@@ -62,21 +64,57 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def emit(
-    result: Result, as_json: bool, html: Path | None, title: str, unfolded: str | None = None
-) -> None:
-    """Print a result, as JSON or as text, and write its report if one was asked for."""
-    from .._views.terminal import show
+@dataclass(frozen=True)
+class Outputs:
+    """Where a command's results go. Each file is checked now, and again when it is written."""
 
-    try:
-        if as_json:
-            print(result.to_json(), flush=True)
-        else:
-            show(result._view(), unfolded)
-    except BrokenPipeError:  # As after `| head`. The files that were asked for are still due.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, "standard output") from error
-    if html is not None:
-        result.to_html(html, title=title)
-        print_note(f"Wrote {html}")
+    writing: Writing
+    inputs: Sequence[str]  # The names that the user gave to read.
+    title: str  # For a report.
+    out: Path | None = None
+
+    def __post_init__(self) -> None:
+        from .._base.extras import require
+        from .._io.writing import TABLES
+
+        if self.out is not None and self.out.suffix.lower() not in TABLES:
+            raise ValueError(f"cannot write {self.out}: its name must end in {' '.join(TABLES)}")
+        paths = [path for path in (self.writing.html, self.out) if path is not None]
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise ValueError(f"cannot write {self.out}: --out and --html both name it")
+        for path in paths:
+            self.check(path)
+        for module in ("matplotlib", "jinja2") if self.writing.html else ():
+            require(module, "report")
+
+    def check(self, path: Path) -> None:
+        from .._io.writing import check_target
+
+        check_target(path, self.inputs, overwrite=self.writing.overwrite)
+
+    def emit(self, result: Result, unfolded: str | None = None) -> None:
+        """Print a result, as JSON or as text, and write its report if one was asked for."""
+        from .._views.terminal import show
+
+        try:
+            if self.writing.as_json:
+                print(result.to_json(), flush=True)
+            else:
+                show(result._view(), unfolded)
+        except BrokenPipeError:  # As after `| head`. The files that were asked for are still due.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, "standard output") from error
+        if (html := self.writing.html) is not None:
+            self.check(html)
+            result.to_html(html, title=self.title)
+            print_note(f"Wrote {html}")
+
+    def write(self, columns: Mapping[str, Any], advice: str = "") -> None:
+        """The table of --out."""
+        from .._io.writing import write_table
+
+        assert self.out is not None
+        self.check(self.out)
+        write_table(self.out, columns)
+        print_note(f"Wrote {self.out}{advice}")

@@ -21,35 +21,23 @@ Radii = Annotated[
 
 def profile(
     embeddings: options.Embeddings,
-    labels: options.Labels = None,
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
+    reading: options.Reading,
+    writing: options.Writing,
     texts: options.Texts = None,
     radii: Radii = None,
     metric: options.Metric = "euclidean",
     seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
-    as_json: options.Json = False,
-    html: options.Html = None,
     out: options.Out = None,
 ) -> None:
     """Describe one encoder: what a classifier reaches on it, and which rows to check."""
     from .. import _profile
     from .._counting import NEAR_PAIRS
-    from .._io.writing import write_table
 
     given = None if radii is None else parse_radii(radii)
-    data = inputs.load(
-        embeddings,
-        labels,
-        id_column=id_column,
-        unlabeled=unlabeled,
-        metric=metric,
-        texts=texts or True,
-        html=html,
-        out=out,
-    )
+    outputs = inputs.outputs_of(embeddings, reading, writing, texts, out=out)
+    data = inputs.load(embeddings, reading, metric=metric, texts=texts or True)
     with output.progress_bar("Counting pairs") as progress:
         result = _profile.profile(
             data.matrix,
@@ -63,12 +51,11 @@ def profile(
             threads=threads,
             device=device,
             progress=forecasting(progress, _QUICK_WAY),
+            **reading.minus_one,
         )
+    outputs.emit(result, radii and NEAR_PAIRS)
     if out is not None:
-        write_table(out, result.rows_to_check())
-    output.emit(result, as_json, html, data.title, radii and NEAR_PAIRS)
-    if out is not None:
-        output.print_note(f"Wrote {out}")
+        outputs.write(result.rows_to_check())
 
 
 def parse_radii(text: str) -> list[float]:

@@ -25,31 +25,20 @@ MaxRows = Annotated[
 
 def rank(
     embeddings: options.Encoders,
-    labels: options.Labels = None,
+    reading: options.Reading,
+    writing: options.Writing,
     method: Method = "auto",
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
     metric: options.Metric = "euclidean",
     max_rows: MaxRows = 5000,
     seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
-    as_json: options.Json = False,
-    html: options.Html = None,
 ) -> None:
     """Say which encoder will classify best, from a few labels and many unlabelled rows."""
     from .. import _rank
 
-    data = inputs.load(
-        embeddings,
-        labels,
-        id_column=id_column,
-        unlabeled=unlabeled,
-        metric=metric,
-        html=html,
-        need_labels=True,
-        skip_unreadable=True,
-    )
+    outputs = inputs.outputs_of(embeddings, reading, writing)
+    data = inputs.load(embeddings, reading, metric=metric, need_labels=True, skip_unreadable=True)
     with output.progress_bar("Ranking") as progress:
         ranking = _rank.rank(
             data.encoders,
@@ -61,7 +50,8 @@ def rank(
             threads=threads,
             device=device,
             progress=progress,
+            **reading.minus_one,
         )
-    output.emit(ranking, as_json, html, data.title)
+    outputs.emit(ranking)
     if data.failures:
         raise typer.Exit(1)

@@ -1,5 +1,6 @@
 """`pairlens signal`."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -24,27 +25,23 @@ Method = Annotated[
 
 def signal(
     new: New,
+    reading: options.Reading,
+    writing: options.Writing,
     given: Given = None,
-    labels: options.Labels = None,
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
     greedy: Greedy = False,
     method: Method = "auto",
     metric: options.Metric = "euclidean",
     seed: options.Seed = 0,
     threads: options.Threads = None,
     device: options.Device = "cpu",
-    as_json: options.Json = False,
-    html: options.Html = None,
 ) -> None:
     """Estimate what new features say about the labels beyond the given ones, in bits."""
     from .. import _signal
     from .._views.words import listed
 
     sources = [*new, *(given or [])]
-    data = inputs.load(
-        sources, labels, id_column=id_column, unlabeled=unlabeled, html=html, need_labels=True
-    )
+    outputs = inputs.outputs_of(sources, reading, writing)
+    data = inputs.load(sources, reading, need_labels=True)
     added = {name: X for name, X in data.encoders.items() if data.origins[name] < len(new)}
     known = {name: X for name, X in data.encoders.items() if name not in added}
     for names, found in ((new, added), (given, known)):
@@ -56,15 +53,17 @@ def signal(
         "seed": seed,
         "threads": threads,
         "device": device,
+        **reading.minus_one,
     }
     title = listed(list(added)) + (f", given {listed(list(known))}" if known else "")
+    outputs = replace(outputs, title=title)
     if len(added) == 1 and not greedy:
         (matrix,) = added.values()
         result = _signal.signal(matrix, data.labels, known, **settings)
-        output.emit(result, as_json, html, title)
+        outputs.emit(result)
         return
     with output.progress_bar("Adding encoders") as progress:
         chain = _signal.signal_chain(
             added, data.labels, known, greedy=greedy, progress=progress, **settings
         )
-    output.emit(chain, as_json, html, title)
+    outputs.emit(chain)

@@ -13,24 +13,21 @@ Count = Annotated[int, typer.Option("-n", min=1, metavar="N", help="How many row
 
 def suggest(
     embeddings: options.Encoders,
-    labels: options.Labels = None,
+    reading: options.Reading,
+    writing: options.Writing,
     n: Count = 20,
     out: options.Out = None,
     texts: options.Texts = None,
-    id_column: options.IdColumn = None,
-    unlabeled: options.Unlabeled = None,
     metric: options.Metric = "euclidean",
     seed: options.Seed = 0,
     threads: options.Threads = None,
-    as_json: options.Json = False,
-    html: options.Html = None,
 ) -> None:
     """Pick the rows that are most worth labelling next, as a table to fill in."""
     from .. import _labelling
-    from .._io import names, worksheets
 
-    data = inputs.load_to_label(
-        embeddings, labels, id_column, unlabeled, metric, texts, html, out, need_labels=False
+    outputs = inputs.outputs_of(embeddings, reading, writing, texts, out=out)
+    data = inputs.load(
+        embeddings, reading, metric=metric, texts=texts or out is not None, skip_unreadable=True
     )
     with output.progress_bar("Picking") as progress:
         result = _labelling.suggest(
@@ -42,14 +39,15 @@ def suggest(
             seed=seed,
             threads=threads,
             progress=progress,
+            **reading.minus_one,
         )
-    output.emit(result, as_json, html, data.title)
+    outputs.emit(result)
     if out is not None:
-        columns = {worksheets.LABEL: [""] * len(result.rows), names.WHY: result.reasons}
-        worksheets.write_worksheet(out, result.rows, data.ids, data.texts, id_column, columns)
+        columns = {"label": [""] * len(result.rows), "why": result.reasons}
         # Any --labels replaces those that come with the embeddings, unless they are named too.
-        known = labels or [worksheets.LABEL] * (result.n_labeled > 0)
-        output.print_note(f"Wrote {out}. Fill in its labels, then give {_flags(known, out)}")
+        known = reading.labels or ["label"] * (result.n_labeled > 0)
+        advice = f". Fill in its labels, then give {_flags(known, out)}"
+        outputs.write(data.naming(result.rows, reading.id_column) | columns, advice)
     if data.failures:
         raise typer.Exit(1)
 

@@ -14,7 +14,7 @@ import numpy as np
 from .._base.arguments import check_progress, check_threads, whole_number
 from .._base.atomic import FilePath
 from .._base.types import Progress, Singles
-from .._io.source import listing
+from .._io import listing
 from .folder import OutputFolder
 from .items import items_of_texts, read_items
 from .models import FINAL, configured
@@ -28,6 +28,7 @@ def embed(
     layers: Iterable[int] | Literal["all"] = (),
     prompt: str | Mapping[str, str] | None = None,
     out: FilePath | None = None,
+    overwrite: bool = False,
     batch_size: int = 32,
     device: str = "cpu",
     threads: int | None = None,
@@ -48,6 +49,8 @@ def embed(
     out : path, optional
         Also keep the rows in this folder, as ``pairlens embed`` does. A later call resumes there,
         and embeds only what is new. `read` gives the folder's ids and labels.
+    overwrite : bool
+        Let `out` lose the rows and labels that these inputs lack.
     batch_size : int
     device : str
         Any PyTorch device, such as "cuda".
@@ -71,7 +74,7 @@ def embed(
         items = items_of_texts(texts_or_folder)
     else:
         try:
-            items = read_items(os.fspath(texts_or_folder), (), None, None)
+            items = read_items(os.fspath(texts_or_folder), None)
         except FileNotFoundError as error:
             raise FileNotFoundError(
                 f"there is no file or folder {error.filename!r:.80}; give texts in a list"
@@ -86,7 +89,7 @@ def embed(
             report(finished * n + n * done // total, len(names) * n)
 
     with TemporaryDirectory() if out is None else nullcontext(out) as place:
-        folder = OutputFolder(Path(place), items)
+        folder = OutputFolder(Path(place), items, overwrite=overwrite)
         with configured(threads, device):
             follow_rows(folder, names, settings, lambda _: nullcontext(lambda *_: advance(0, 0, 1)))
             for number, name in enumerate(names):

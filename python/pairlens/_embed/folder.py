@@ -8,19 +8,20 @@ took when given none; and `keys`, a digest of each row's content, end to end.
 import json
 import re
 import shutil
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._base.atomic import atomic_path, check_output, write_text
+from .._base.atomic import atomic_path, write_text
 from .._base.caller import warn_caller
-from .._io.formats import MANIFEST, is_reserved
-from .._io.source import blaming, listing
-from .items import DIGEST_LENGTH, Items, digest
+from .._io import MANIFEST, blaming, listing, role_of
+from .items import CONTENT_LENGTH, DIGEST_LENGTH, Items, digest
 from .known import KnownRows
 from .recipes import Recipe
 
@@ -33,7 +34,7 @@ _SAME_ROW = 1e-4  # of its length: more than batches and threads change in float
 class OutputFolder:
     """Keeps a folder of its own. An encoder never changes recipe, and a stranger's file stays."""
 
-    def __init__(self, path: Path, items: Items):
+    def __init__(self, path: Path, items: Items, *, overwrite: bool):
         self.path, self.items = path, items
         self.encoders: dict[str, Recipe] = {}  # The finished ones, by file name.
         self.default_prompts: dict[str, str] = {}
@@ -43,16 +44,14 @@ class OutputFolder:
         self._columns = dict(zip(_COLUMNS, (items.ids, items.labels), strict=True))
         self._finish_swap()
         if (path / MANIFEST).exists():
-            self._resume()
+            self._resume(overwrite=overwrite)
         elif path.exists() and (not path.is_dir() or any(path.glob("[!.]*"))):
             raise ValueError(f"cannot write to {path}: it is in use; give a new or empty folder")
         for name, column in self._columns.items():
-            if column is not None and (path / name).exists():
-                check_output(path / name, items.files)
-                if name not in self._own_columns:
-                    raise ValueError(f"cannot write {path / name}: pairlens did not make that file")
+            if column is not None and (path / name).exists() and name not in self._own_columns:
+                raise ValueError(f"cannot write {path / name}: pairlens did not make that file")
 
-    def _resume(self) -> None:
+    def _resume(self, *, overwrite: bool) -> None:
         with blaming(self.path / MANIFEST):
             manifest = _read_manifest(self.path)
             present = {file.name for file in self.path.iterdir()} & manifest["files"].keys()
@@ -61,22 +60,56 @@ class OutputFolder:
                     self.encoders[name] = Recipe(*map(entry.get, Recipe._fields))
             self._own_columns = present.intersection(_COLUMNS)
             self.default_prompts = manifest.get("default_prompts", {})
-            is_same = manifest["rows"] == self.items.fingerprint
+            keys = re.findall(f".{{{DIGEST_LENGTH}}}", manifest.get("keys", ""))
+            is_same = manifest["rows"] == self.items.fingerprint and keys in ([], self.items.keys)
+        old = self.items.keys if is_same else keys
         if not is_same and self.encoders:
-            self.old_keys = re.findall(f".{{{DIGEST_LENGTH}}}", manifest.get("keys", ""))
-            if set(self.old_keys).isdisjoint(self.items.keys):
+            self.old_keys = keys
+            if {key[:CONTENT_LENGTH] for key in keys}.isdisjoint(self._contents):
                 raise self.other_rows("give a new folder")
             if foreign := {file.name for file in self.path.glob("[!.]*.npy")} - present:
                 raise self.other_rows(f"pairlens did not make {listing(sorted(foreign))}; move it")
+        if (is_same or self.encoders) and (lost := self._keep_labels(old, is_same=is_same)):
+            if not overwrite:
+                raise ValueError(
+                    f"{self.path} would lose {lost}; give --overwrite, or a new folder"
+                )
+        elif not is_same and not self.encoders:  # Nothing was finished for the earlier rows.
             for name in self._own_columns:
-                check_output(self.path / name, self.items.files)
-        elif not is_same:
-            for name in self._own_columns:
-                check_output(self.path / name, self.items.files)
                 (self.path / name).unlink()
             self._own_columns = set()
         if manifest["format_version"] == 1:  # Its chunks may be of another recipe.
             shutil.rmtree(self._unfinished, ignore_errors=True)
+
+    @cached_property
+    def _contents(self) -> list[str]:
+        return [key[:CONTENT_LENGTH] for key in self.items.keys]
+
+    def _keep_labels(self, old_keys: list[str], *, is_same: bool) -> str:
+        """Where the items bring no labels, rows keep theirs. Returns what is lost all the same."""
+        old, lost = [key[:CONTENT_LENGTH] for key in old_keys], []
+        if n_rows := (Counter(old) - Counter(self._contents)).total():
+            lost.append(f"{n_rows:,} of its {len(old):,} rows")
+        if "ids.npy" in self._own_columns and self.items.ids is None and not is_same:
+            lost.append("its ids")
+        if "labels.npy" in self._own_columns:
+            stored = np.load(self.path / "labels.npy").astype(str).tolist()
+            if (labels := self.items.labels) is None:
+                waiting = defaultdict[str, deque[str]](
+                    deque
+                )  # Equal texts keep their labels in order.
+                for key, label in zip(old, stored, strict=True):
+                    waiting[key].append(label)
+                labels = np.array(
+                    [waiting[key].popleft() if waiting[key] else "" for key in self._contents]
+                )
+                self._columns["labels.npy"] = None if is_same else labels
+            had = Counter(pair for pair in zip(old, stored, strict=True) if pair[1])
+            if n_labels := (
+                had - Counter(zip(self._contents, map(str, labels), strict=True))
+            ).total():
+                lost.append(f"{n_labels:,} of its labels")
+        return " and ".join(lost)
 
     def other_rows(self, advice: str) -> ValueError:
         return ValueError(f"{self.path} holds embeddings of other rows; {advice}")
@@ -135,15 +168,13 @@ class OutputFolder:
     def replace_rows(self, encoders: Mapping[str, KnownRows]) -> None:
         """Put every file in the order of the items, all of them or none."""
         shutil.rmtree(self._next, ignore_errors=True)
-        had_labels, self._own_columns = "labels.npy" in self._own_columns, set()
+        self._own_columns = set()
         self.write_columns(self._next)
         for name, rows in encoders.items():
             self._write_rows(self._next / name, rows)
         self._write_manifest(self._next)
         self._finish_swap()
         self.old_keys = []
-        if had_labels and self.items.labels is None:
-            warn_caller(f"{self.path / 'labels.npy'} was of the old rows; give the labels again")
 
     def _finish_swap(self) -> None:
         """All old files go before a new one comes, so that a kill never leaves a mix."""
@@ -196,7 +227,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 
 def _file_names(recipe: Recipe) -> Iterator[str]:
     stem = re.sub(r"[^\w.-]+", "-", Path(recipe.model).name).strip(".-_") or "model"
-    if is_reserved(stem):
+    if role_of(Path(f"{stem}.npy")):
         stem += "-model"  # A reader of the folder would take it for the labels or ids.
     layer = "" if recipe.layer is None else f"-layer{recipe.layer}"
     yield f"{stem}{layer}.npy"

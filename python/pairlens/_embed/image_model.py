@@ -1,7 +1,6 @@
 """Images, embedded as each model's own head reads them."""
 
 import inspect
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from .._base.extras import require
-from .._io.source import Array, listing
-from .images import open_image
-from .models import FINAL, Model, NotUnderstood, as_rows, hub_revision
+from .._base.types import Singles
+from .images import Scale, open_image
+from .models import FINAL, Model, NotUnderstood, as_rows, hub_revision, load_whole
 
 _CHANGES: dict[str, dict[str, Any]] = {
     "vit_mae": {"mask_ratio": 0.0},  # It would hide three patches in four, at random.
@@ -26,8 +25,6 @@ _AVERAGED = {
     *("siglip_vision_model", "swiftformer", "swin2sr", "textnet", "vitdet"),
 }
 _INNER_CHANNELS_LAST = {"sam_vision_model"}
-# Weights that a checkpoint may lack: no image's row depends on them, or they start as the identity.
-_SPARE = re.compile(r"^(text_|logit_)|pooler\.|mask_token|num_batches_tracked|position_ids")
 
 _POOLINGS: dict[str, Callable[[Any], Any]] = {
     "image features": lambda output: output.pooler_output,
@@ -41,7 +38,14 @@ _POOLINGS: dict[str, Callable[[Any], Any]] = {
 
 class ImageModel(Model):
     def __init__(
-        self, name: str, revision: str | None, device: str, folder: Path, *, with_layers: bool
+        self,
+        name: str,
+        revision: str | None,
+        device: str,
+        folder: Path,
+        scale: Scale,
+        *,
+        with_layers: bool,
     ):
         library, self._torch = require("transformers", "embed"), require("torch", "embed")
         source = {"revision": revision, "trust_remote_code": False}
@@ -49,7 +53,7 @@ class ImageModel(Model):
         self._prepare = library.AutoImageProcessor.from_pretrained(name, **source)
         self._kind = self._model.config.model_type
         self._gives_bare_features = library.__version__.startswith("4.")
-        self._folder, self._with_layers = folder, with_layers
+        self._folder, self._scale, self._with_layers = folder, scale, with_layers
         self.revision = revision or hub_revision(name)
 
         pillow = require("PIL.Image", "embed")
@@ -59,9 +63,9 @@ class ImageModel(Model):
         if np.linalg.norm(first - second) > 1e-3 * np.linalg.norm(first):
             raise NotUnderstood(f"a {self._kind} model gives one image another row each time")
 
-    def embed(self, batch: Sequence[str]) -> dict[str, Array]:
+    def embed(self, batch: Sequence[str]) -> dict[str, Singles]:
         # Prepared one by one, since a processor would pad an image to the size of the others.
-        prepared = [self._prepared(open_image(self._folder / name)) for name in batch]
+        prepared = [self._prepared(open_image(self._folder / name, self._scale)) for name in batch]
         by_shape = defaultdict(list)
         for place, inputs in enumerate(prepared):
             by_shape[inputs["pixel_values"].shape].append(place)
@@ -114,7 +118,7 @@ class ImageModel(Model):
             raise _no_embedding(self._kind)
         return next(filter(found.get, found))
 
-    def _rows(self, output: Any) -> dict[str, Array]:
+    def _rows(self, output: Any) -> dict[str, Singles]:
         rows = {FINAL: as_rows(_POOLINGS[self.pooling](output).flatten(1))}
         for number, hidden in enumerate(getattr(output, "hidden_states", None) or ()):
             hidden = hidden.flatten(1, -2) if self._kind in _INNER_CHANNELS_LAST else hidden
@@ -132,13 +136,7 @@ def _load(library: Any, name: str, source: dict[str, Any]) -> Any:
     if arguments := getattr(config, "model_args", None):
         arguments.pop("num_classes", None)  # timm saves it, and its wrapper would pass it twice.
         changes = changes | {"model_args": arguments}
-    model, report = kind.from_pretrained(name, output_loading_info=True, **changes, **source)
-    if missing := sorted(key for key in report["missing_keys"] if not _SPARE.search(key)):
-        raise NotUnderstood(
-            f"it lacks weights of a {type(model).__name__}, which would be random: "
-            f"{listing(missing, 5)}"
-        )
-    return model
+    return load_whole(kind, name, **changes, **source)
 
 
 def _no_embedding(kind: str) -> NotUnderstood:

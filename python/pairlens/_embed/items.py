@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -10,41 +9,35 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
-from .._base.extras import require
+from .._base.caller import warn_caller
 from .._base.watch import InputChanged
-from .._io import formats
-from .._io import names as roles
-from .._io.arrays import Arrays, Stored
-from .._io.cells import Kind, is_blank
-from .._io.columns import only
-from .._io.keys import Key, find_keys
-from .._io.label_rows import joined_labels
-from .._io.labels import read_column
-from .._io.matching import Encoder
-from .._io.reading import Entry, Reading
-from .._io.source import Array, InputError, Source, blaming, listing, warn
+from .._io import Options, listing, read_about, read_texts
+from .images import Scale, folder_columns, list_images, shared_scale
 
-_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif")
 DIGEST_LENGTH = 32
-_NO_CLASS = ("unlabeled", "unlabelled")
+CONTENT_LENGTH = 24  # Of a key. In a deep image's, the rest is a digest of the scale.
 
 
 @dataclass(frozen=True)
 class Items:
     inputs: list[str]  # Texts, or the paths of images under `image_folder`.
     image_folder: Path | None
-    ids: Array | None
-    labels: Array | None
-    files: list[Path]  # The tables that were read.
+    ids: NDArray[Any] | None
+    labels: NDArray[Any] | None
+    scale: Scale = (0, 255)
+    are_deep: Sequence[bool] = ()
 
     @cached_property
     def keys(self) -> list[str]:
         """For each row, a digest of its content."""
         if self.image_folder is None:
             return list(map(digest, self.inputs))
-        return [stamp[:DIGEST_LENGTH] for stamp in self._stamps]
+        return [
+            (stamp[:CONTENT_LENGTH] + digest(self.scale) if is_deep else stamp)[:DIGEST_LENGTH]
+            for stamp, is_deep in zip(self._stamps, self.are_deep, strict=True)
+        ]
 
     @cached_property
     def fingerprint(self) -> str:
@@ -88,104 +81,29 @@ def items_of_texts(texts: Any) -> Items:
         inputs.append(_tidied(text))
     if not inputs:
         raise ValueError("texts_or_folder is empty")
-    return Items(inputs, None, None, None, [])
+    return Items(inputs, None, None, None)
 
 
 def _tidied(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip())
 
 
-def read_items(
-    address: str, labels: Sequence[str], id_column: str | None, unlabeled: str | None
-) -> Items:
-    path, name = formats.locate(address)
-    reading = Reading(id_column, on_failure=None)
-    is_table = formats.is_single(path)
-    if is_table:
-        source = reading.open(path, name)
-    else:
-        source = reading.sources[path.resolve()] = _image_table(path)
-    labelings = reading.find_labels([Entry(formats.Address(path))], labels)
-    reading.require_ids(source)
-
-    with blaming(path):
-        if is_table:
-            taken = [column for holder, column in labelings if holder is source]
-            name = source.require(name) if name else _text_field(source, taken, id_column)
-            inputs = _texts(source, name)
-            keys = [] if source.is_list else find_keys(source, id_column, taken)
-        else:
-            inputs = source.values("id").tolist()
-            keys = [Key(source, "id", is_firm=True)]
-    rows = Encoder(source, np.empty((len(inputs), 0)), keys)
-    y = joined_labels(labelings, rows, [rows], id_column, unlabeled).labels
-    reading.watch.check()
-    files = [source.path for source in reading.sources.values()]
-    return Items(inputs, None if is_table else path, rows.ids(), y, files)
-
-
-def _text_field(source: Source, taken: list[str], id_column: str | None) -> str:
-    texts = [
-        name
-        for name, field in source.fields.items()
-        if field.kind is Kind.TEXT and name not in taken and name != id_column
-        if not roles.has_role(name)
-    ]
-    if not texts:
-        raise InputError(
-            f"{source.path} has no column that is plainly the texts; it has "
-            f"{listing(source.fields)}. Name one, as in {source.path}:COLUMN"
+def read_items(address: str, options: Options | None) -> Items:
+    """Without `options`, which are the ways to say it, labels that are unclear are left out."""
+    folder = Path(address).expanduser()
+    if not (images := list_images(folder) if folder.is_dir() else []):
+        data = read_texts(address, options or Options())
+        texts = list(map(_tidied, () if data.texts is None else data.texts))
+        if n_empty := texts.count(""):
+            warn_caller(f"{address}: {n_empty:,} texts are empty, first in row {texts.index('')}")
+        return Items(texts, None, data.ids, data.labels)
+    paths, levels = [image.as_posix() for image in images], folder_columns(images)
+    if len(levels) > 1 and options and not options.labels:
+        choices = (f"--labels {k} for {listing(sorted({*v} - {''}), 4)}" for k, v in levels.items())
+        raise ValueError(
+            f"{folder}: several levels may name the classes; give {', or '.join(choices)}"
         )
-    return only(source, list(filter(roles.is_text, texts)) or texts, "texts")
-
-
-def _texts(source: Source, name: str) -> list[str]:
-    cells = read_column(source, name)
-    texts = ["" if is_blank(cell) else _tidied(str(cell)) for cell in cells]
-    if source.is_list:
-        texts = list(filter(None, texts))
-        is_unnamed = name == "column1" and formats.suffix_of(source.path) != ".txt"
-        if is_unnamed and " " not in texts[0] and all(" " in text for text in texts[1:3]):
-            raise ValueError(
-                f"is {texts[0]!r:.60} a header? If so, give {source.path}:{texts[0]:.60}; "
-                "if not, add a first line that says: text"
-            )
-    if empty := [row for row, text in enumerate(texts) if not text]:
-        warn(
-            source.path,
-            f"{name!r} is empty in {len(empty):,} of the rows, first at {source.place(empty[0])}; "
-            "they are embedded as empty texts",
-        )
-    return texts
-
-
-def _image_table(folder: Path) -> Source:
-    """The images under a folder, as a table: the id is the path, the label the subfolder."""
-    paths = []
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
-        subfolders[:] = [
-            name
-            for name in subfolders
-            if not name.startswith((".", "__MACOSX"))
-            and not Path(parent).resolve().is_relative_to(Path(parent, name).resolve())  # A loop.
-        ]
-        paths += [Path(parent, name) for name in names if not name.startswith(".")]
-    images = sorted(path for path in paths if path.suffix.lower() in _IMAGE_SUFFIXES)
-    if not images:
-        raise InputError(f"{folder} holds no images: {' '.join(_IMAGE_SUFFIXES)}")
-    others = {path.suffix for path in set(paths).difference(images)}
-    if others := {suffix for suffix in others if suffix.lower() not in formats.SUFFIXES}:
-        warn(folder, f"files that end in {listing(sorted(others))} are not read as images")
-    pillow = require("PIL.Image", "embed")
-    for path in images:  # Only the headers, so that a bad file is found before a model loads.
-        with blaming(path):
-            pillow.open(path).close()
-
-    relative = [path.relative_to(folder) for path in images]
-    columns = {"id": [path.as_posix() for path in relative]}
-    classes = [path.parent.name for path in relative]
-    classes = ["" if name.lower() in _NO_CLASS else name for name in classes]
-    if len(set(classes) - {""}) > 1:
-        columns["label"] = classes
-    stored = {name: Stored.of(np.array(column)) for name, column in columns.items()}
-    return Arrays(folder, stored, is_table=True)
+    if len(levels) == 1 and len({*levels["folder1"]} - {""}) > 1:
+        levels["label"] = levels["folder1"]
+    data = read_about(folder, len(paths), {"id": paths, **levels}, options or Options())
+    return Items(paths, folder, data.ids, data.labels, *shared_scale(folder, images))

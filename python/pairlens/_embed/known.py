@@ -1,13 +1,14 @@
 """Embeddings that are on disk already, found by the content of their inputs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
 
 from .._base.atomic import atomic_path
-from .._io.source import Array, blaming
+from .._base.types import Singles
+from .._io import blaming
 
 _BLOCK_ROWS = 4096
 
@@ -27,6 +28,10 @@ class KnownRows:
         for row, key in enumerate(keys):
             self._places.setdefault(key, (len(self._files) - 1, row))
 
+    def forget(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            self._places.pop(key, None)
+
     def __contains__(self, key: str) -> bool:
         return key in self._places
 
@@ -34,7 +39,7 @@ class KnownRows:
     def width(self) -> int:
         return self._mapped(0).shape[1]
 
-    def blocks(self, keys: Sequence[str]) -> Iterator[Array]:
+    def blocks(self, keys: Sequence[str]) -> Iterator[Singles]:
         for start in range(0, len(keys), _BLOCK_ROWS):
             files, rows = np.transpose([self._places[k] for k in keys[start : start + _BLOCK_ROWS]])
             block = np.empty((len(rows), self.width), "<f4")
@@ -42,13 +47,13 @@ class KnownRows:
                 block[files == file] = self._mapped(file)[rows[files == file]]
             yield block
 
-    def _mapped(self, file: int) -> Array:
+    def _mapped(self, file: int) -> Singles:
         with blaming(self._files[file]):
             stored = np.load(self._files[file], mmap_mode="r")
         return stored[self._output] if stored.dtype.names else stored
 
 
-def write_chunk(folder: Path, keys: Sequence[str], outputs: Mapping[str, Array]) -> Path:
+def write_chunk(folder: Path, keys: Sequence[str], outputs: Mapping[str, Singles]) -> Path:
     """A record for each input: its key, and each of the model's outputs."""
     fields = [(name, "<f4", rows.shape[1:]) for name, rows in outputs.items()]
     records = np.empty(len(keys), [("key", f"S{len(keys[0])}"), *fields])

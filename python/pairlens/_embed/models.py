@@ -1,17 +1,21 @@
 """Pretrained models behind one call: a batch in, the final and the inner embeddings out."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._base.extras import require
-from .._io.source import Array
+from .._base.extras import require, unpickles_safely
+from .._base.types import Singles
+from .._io import listing
 from .items import digest
 
 FINAL = "final"
+# Weights that a checkpoint may lack: no row depends on them, or they start as the identity.
+_SPARE = re.compile(r"^(text_|logit_)|pooler\.|mask_token|num_batches_tracked|position_ids")
 
 
 class Model(ABC):
@@ -21,8 +25,12 @@ class Model(ABC):
     truncated = 0  # How many inputs so far were longer than the model reads.
 
     @abstractmethod
-    def embed(self, batch: Sequence[str]) -> dict[str, Array]:
+    def embed(self, batch: Sequence[str]) -> dict[str, Singles]:
         """Float32 rows under FINAL; and, if wanted, each layer's mean under its number."""
+
+    def rests(self, inputs: Sequence[str]) -> dict[str, list[str]]:
+        """For inputs that would be cut to the same start, what follows it, in pieces that fit."""
+        return {}
 
 
 class NotUnderstood(ValueError):
@@ -51,7 +59,25 @@ def configured(threads: int | None, device: str) -> Iterator[None]:
         yield
 
 
-def as_rows(tensor: Any) -> Array:
+def safe_weights() -> dict[str, bool]:
+    """Arguments of `from_pretrained` by which a torch that could run a pickle's code reads none."""
+    return {} if unpickles_safely(require("torch", "embed")) else {"use_safetensors": True}
+
+
+def load_whole(kind: Any, name: str, **arguments: Any) -> Any:
+    """`from_pretrained`, which by itself fills the weights that a checkpoint lacks at random."""
+    model, report = kind.from_pretrained(
+        name, output_loading_info=True, **safe_weights(), **arguments
+    )
+    if missing := sorted(key for key in report["missing_keys"] if not _SPARE.search(key)):
+        raise NotUnderstood(
+            f"it lacks weights of a {type(model).__name__}, which would be random: "
+            f"{listing(missing, 5)}"
+        )
+    return model
+
+
+def as_rows(tensor: Any) -> Singles:
     return tensor.float().numpy(force=True)
 
 

@@ -11,8 +11,8 @@ from typing import Literal
 import numpy as np
 
 from .._base.caller import warn_caller
-from .._base.types import Progress
-from .._io.source import Array, listing
+from .._base.types import Progress, Singles
+from .._io import listing
 from .folder import OutputFolder
 from .image_model import ImageModel
 from .items import Items
@@ -109,7 +109,9 @@ def load_model(name: str, revision: str | None, items: Items, settings: Settings
     try:
         if items.image_folder is None:
             return TextModel(name, revision, device, settings.prompt, with_layers=with_layers)
-        return ImageModel(name, revision, device, items.image_folder, with_layers=with_layers)
+        return ImageModel(
+            name, revision, device, items.image_folder, items.scale, with_layers=with_layers
+        )
     except (ImportError, NotUnderstood):
         raise
     except Exception as error:  # The hub, the tokenizers and torch each have their own.
@@ -148,6 +150,11 @@ def _complete(
     for chunk in read_chunks(scratch):
         for rows in known.values():
             rows.add(*chunk)
+    rests = model.rests(items.inputs)  # They depend on the other texts, so they are made anew.
+    for rows in known.values():
+        rows.forget(
+            key for key, text in zip(items.keys, items.inputs, strict=True) if text in rests
+        )
     first_rows: dict[str, int] = {}
     for row, key in enumerate(items.keys):
         first_rows.setdefault(key, row)
@@ -161,6 +168,11 @@ def _complete(
             batches.append(model.embed([items.inputs[r] for r in wanted[done : done + batch_size]]))
         items.require_unchanged(wanted)
         outputs = {recipe.output: _joined(batches, recipe.output, wanted) for recipe in known}
+        for place, row in enumerate(wanted):
+            if pieces := rests.get(items.inputs[row]):
+                _add_rest(
+                    {name: rows[place] for name, rows in outputs.items()}, model, pieces, batch_size
+                )
         keys = [items.keys[row] for row in wanted]
         path = write_chunk(scratch, keys, outputs)
         for rows in known.values():
@@ -170,7 +182,17 @@ def _complete(
         warn_caller(f"{first.model} read only the start of {model.truncated:,} long texts")
 
 
-def _joined(batches: list[dict[str, Array]], output: str, rows: list[int]) -> Array:
+def _add_rest(start: dict[str, Singles], model: Model, pieces: list[str], batch_size: int) -> None:
+    """Turn the rows of a text's start halfway to the mean of its other pieces, in place."""
+    n_cut = model.truncated
+    batches = [model.embed(pieces[k : k + batch_size]) for k in range(0, len(pieces), batch_size)]
+    model.truncated = n_cut - 1
+    for output, row in start.items():
+        both = row + np.concatenate([batch[output] for batch in batches]).mean(0)
+        row[:] = both * np.linalg.norm(row) / np.linalg.norm(both)
+
+
+def _joined(batches: list[dict[str, Singles]], output: str, rows: list[int]) -> Singles:
     joined = np.concatenate([batch[output] for batch in batches])
     if (bad := np.flatnonzero(~np.isfinite(joined).all(1))).size:
         raise ValueError(f"its embedding of row {min(rows[place] for place in bad)} is not finite")

@@ -1,10 +1,27 @@
-"""From files to matrices and labels.
+"""From files to matrices and labels, by the rules of docs/files.md.
 
-A reader turns one format into a `Source` of named fields (formats.py lists them, and parts.py
-joins shards). The rest knows no format: columns.py picks the fields, pairing.py finds the keys that
-two files share, matching.py lines up the rows, and dataset.py puts them together.
+`formats` give named columns, `roles` say what each is for, and `join` pairs the rows of two tables.
+`files` and `folders` say which tables there are, and `dataset` takes them through the three steps.
 """
 
-from .dataset import Dataset, read, read_dataset
+from .dataset import Dataset, read, read_about, read_dataset, read_texts
+from .errors import InputError, blaming, listing
+from .folders import MANIFEST, in_order, role_of
+from .formats import SUFFIXES
+from .reading import Options
 
-__all__ = ["Dataset", "read", "read_dataset"]
+__all__ = [
+    "MANIFEST",
+    "SUFFIXES",
+    "Dataset",
+    "InputError",
+    "Options",
+    "blaming",
+    "in_order",
+    "listing",
+    "read",
+    "read_about",
+    "read_dataset",
+    "read_texts",
+    "role_of",
+]

@@ -2,18 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from .formats import stem_of
-from .keys import find_keys
-from .label_rows import Labeling, joined_labels, place_labels
-from .labels import clean_labels
-from .matching import Encoder
-from .names import ROW
-from .reading import Name, Reading
-from .source import Array, InputError, listing, warn
-from .texts import read_texts
+from .encoders import OnFailure, read_encoders, rows_of, short_names, skipping, taken_columns
+from .errors import InputError, listing
+from .files import Files, Name, locate
+from .formats import suffix_of
+from .formats.cells import Array, is_blank, objects
+from .formats.table import Records
+from .reading import Options, Reading
+from .roles.labels import text_columns
+from .roles.values import cells_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,12 +27,8 @@ class Dataset:
         Each encoder's matrix, in the file's dtype and memory-mapped where the format allows.
     labels : ndarray or None
         Integers or text, with None for a row that has no label.
-    ids : ndarray or None
-        The id of each row, as text, if the files have ids.
-    texts : ndarray or None
-        The text of each row, or None for it, if `texts` were asked for and found.
-    groups : ndarray or None
-        The group or split of each row, if `groups` were asked for.
+    ids, texts, groups : ndarray or None
+        Each row's id, if the files have ids; and its text and its group, if they were asked for.
     """
 
     encoders: dict[str, Array]
@@ -62,135 +59,104 @@ def read(
     *,
     id_column: str | None = None,
     unlabeled: object = None,
+    classes: Name | Collection[object] | None = None,
     texts: Name | bool = False,
     groups: Name | None = None,
+    shards: bool | None = None,
+    packed_bits: bool | None = None,
 ) -> Dataset:
     """Read embeddings and labels from files, as the command line does.
+
+    A file that is unreadable or ambiguous raises a ValueError that names the place and the cause.
 
     Parameters
     ----------
     embeddings : path or list of paths
         Files, or folders of them. "FILE:NAME" picks an array or columns in a file.
-    labels : str, path or a list of them, optional
-        A file, "FILE:NAME", or a column or array of the embeddings. By default, the file, column
-        or array named `label` or `labels` that comes with the embeddings. Several are joined, and
-        must not disagree on a row.
-    id_column : str, optional
-        The column by which rows match across files; by default `id`. With "none", they match by
-        position.
-    unlabeled : optional
+    labels, texts, groups : str or path
+        A column, a file or "FILE:NAME". `labels` may be several, and by default are those named
+        `label` or `labels`. With `texts=True`, a column that is named like `text`.
+    id_column : str
+        The column by which rows join across files; with "none", they join by position.
+    unlabeled
         A label that means no label, such as -1.
-    texts : bool, str or path
-        Also read each row's text: from this column, file or "FILE:NAME", or, if True, from
-        whichever of the tables has a column of texts.
-    groups : str or path, optional
-        Also read each row's camera, source or split: from this column, file or "FILE:NAME".
-
-    Returns
-    -------
-    Dataset
-        With `encoders`, a dict of matrices; `matrix`, if there is only one; `labels` and `ids`.
-
-    Raises
-    ------
-    ValueError
-        If a file is unreadable or ambiguous; the message names the file, the place and the cause.
+    classes : path or list
+        The classes, or a file of one a line. Any other label is an error.
+    shards, packed_bits : bool
+        Whether numbered files are shards, and bytes are packed bits, where nothing shows it.
     """
-    names, labels = _as_list(embeddings), _as_list(labels)
-    return read_dataset(
-        names,
-        labels,
-        id_column=id_column,
-        unlabeled=unlabeled,
-        texts=texts,
-        groups=groups,
-        sift=True,
-    )[0]
+    options = Options(
+        _as_list(labels), id_column, unlabeled, classes, texts, groups, shards, packed_bits
+    )
+    return read_dataset(_as_list(embeddings), options)[0]
 
 
 def _as_list(names: Name | Sequence[Name] | None) -> Sequence[Name]:
-    return [] if names is None else [names] if isinstance(names, str | os.PathLike) else names
+    return [] if names is None else [names] if isinstance(names, str | os.PathLike) else list(names)
 
 
 def read_dataset(
-    embeddings: Sequence[Name],
-    labels: Sequence[Name],
-    *,
-    id_column: str | None = None,
-    unlabeled: object = None,
-    texts: Name | bool = False,
-    groups: Name | None = None,
-    sift: bool,
-    on_failure: Callable[[Exception], None] | None = None,
+    names: Sequence[Name], options: Options, on_failure: OnFailure = None, *, sort: bool = True
 ) -> tuple[Dataset, dict[str, int], Array | None]:
-    """`read`, each encoder's index in `embeddings`, and the rows that the last `labels` added.
+    """`read`, each encoder's index in `names`, and the rows that the last labels added.
 
-    With `sift`, files of labels and ids in the list are not encoders: the shell's `zoo/*.npy`
-    finds them too. An encoder that fails goes to `on_failure`, if given, and is left out.
+    An encoder that fails goes to `on_failure`, if given, and is left out.
     """
-    reading = Reading(id_column, on_failure, None if groups is None else os.fspath(groups))
-    entries = reading.list_entries(embeddings, labels, sift=sift and len(embeddings) > 1)
-    labelings = reading.find_labels(entries, labels)
-    encoders = []
-    for entry in entries:
-        with reading.skipping(entry):
-            encoders += reading.read_encoders(entry, labelings)
-    if not encoders:
-        raise InputError(f"no embeddings could be read from {listing(map(os.fspath, embeddings))}")
-    reading.require_ids(encoders[0].source)
-
+    files = Files(names, options.said(), options.id_column, options.shards)
+    if not (encoders := read_encoders(files, names, options, on_failure, sort=sort)):
+        raise InputError(f"no embeddings could be read from {listing(map(os.fspath, names))}")
     # The odd one out is the one that fails, even where it comes first.
-    rows = Counter(len(encoder.matrix) for encoder in encoders).most_common(1)[0][0]
-    usual = [encoder for encoder in encoders if len(encoder.matrix) == rows]
-    first = max(usual, key=lambda encoder: [key.is_firm for key in encoder.good_keys[:1]])
-    matched = []
+    lengths = Counter(encoder.rows.length for encoder in encoders)
+    first = max((e.rows for e in encoders), key=lambda rows: (lengths[rows.length], rows.has_ids))
+    reading, joined = Reading(files, first, options), []
     for encoder in encoders:
-        with reading.skipping(None):
-            encoder.match(first, id_column)
-            matched.append(encoder)
-    if any(encoder.order is not None for encoder in matched):
-        for encoder in (encoder for encoder in matched if not encoder.good_keys):
-            warn(encoder.source.path, f"it has no ids; taken in the order of {first.source.path}")
-
-    y, latest = joined_labels(labelings, first, matched, id_column, unlabeled)
-    named = dict(zip(_short_names(matched), matched, strict=True))
-    found = None
-    if texts:
-        wanted = None if texts is True else os.fspath(texts)
-        found = read_texts(wanted, labelings, first, matched, id_column)
-    sources = [*(source for source, _ in labelings), *(encoder.source for encoder in matched)]
-    grouped = None
-    if grouping := reading.find_groups(sources):
-        values = place_labels(*grouping, first, matched, id_column)
-        grouped = clean_labels(grouping[0].path, values, None)
-    matrices = {name: encoder.matrix for name, encoder in named.items()}
-    dataset = Dataset(matrices, y, _ids(first, labelings, id_column), found, grouped)
-    reading.watch.check()
+        with skipping(on_failure):
+            if (order := reading.joined.add_encoder(encoder.rows)) is not None:
+                for other in (e.rows.table.path for e in encoders if not e.rows.has_ids):
+                    raise InputError(
+                        f"{other} has no ids, and {first.table.path} and {encoder.rows.table.path} "
+                        "are in different orders; give it ids"
+                    )
+                encoder.matrix = encoder.matrix[order]
+            joined.append(encoder)
+    named = dict(zip(short_names(joined), joined, strict=True))
+    dataset, latest = _described(reading, {name: e.matrix for name, e in named.items()})
     return dataset, {name: encoder.origin for name, encoder in named.items()}, latest
 
 
-def _ids(first: Encoder, labelings: list[Labeling], id_column: str | None) -> Array | None:
-    """The embeddings' own, or else those of a table of labels that was matched by position."""
-    for source, name in labelings if not first.keys and id_column is None else ():
-        if not source.is_list and not source.find(ROW):
-            ids = Encoder(source, first.matrix, find_keys(source, None, [name])).ids()
-            if ids is not None and len(ids) == len(first.matrix):
-                return ids
-    return first.ids()
+def read_about(
+    path: Path, length: int, columns: Mapping[str, Sequence[str]], options: Options
+) -> Dataset:
+    """The labels of rows that no table holds, such as images, of which `columns` are known."""
+    table = Records(
+        path, [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    )
+    table.is_settled = True
+    files = Files((), options.said(), options.id_column, None)
+    return _described(Reading(files, rows_of(files, table, length, set(), options), options), {})[0]
 
 
-def _short_names(encoders: list[Encoder]) -> list[str]:
-    """Each encoder's shortest name that tells it from the rest."""
+def read_texts(name: Name, options: Options) -> Dataset:
+    """A table's texts, with their ids and labels."""
+    files = Files([name], options.said(), options.id_column, None)
+    table = files.open((address := locate(name)).path)
+    taken = taken_columns(table, options)
+    (column,) = [table.require(address.name)] if address.name else text_columns(table, *taken)
+    texts = ["" if is_blank(cell) else str(cell) for cell in cells_of(table, column)]
+    if table.is_list:
+        texts = list(filter(None, texts))
+        is_unnamed = column == "column1" and suffix_of(table.path) != ".txt"
+        if is_unnamed and " " not in texts[0] and all(" " in text for text in texts[1:3]):
+            raise InputError(
+                f"{table.path}: is {texts[0]!r:.60} a header? If so, give "
+                f"{table.path}:{texts[0]:.60}; if not, add a first line that says: text"
+            )
+    reading = Reading(files, rows_of(files, table, len(texts), set(), options), options)
+    return replace(_described(reading, {})[0], texts=objects(texts))
 
-    def choices(encoder: Encoder, number: int) -> list[str]:
-        path, part = encoder.source.path, f":{encoder.part}" if encoder.part else ""
-        stem = stem_of(path)
-        paths = (stem, f"{path.parent.name}/{stem}", path.name, str(path))
-        return [*(f"{text}{part}" for text in paths), f"{path}{part} ({number})"]
 
-    options = [choices(encoder, number) for number, encoder in enumerate(encoders, 1)]
-    counts = [Counter(level) for level in zip(*options, strict=True)]
-    return [
-        next(name for name, count in zip(names, counts, strict=True) if count[name] == 1)
-        for names in options
-    ]
+def _described(reading: Reading, encoders: dict[str, Array]) -> tuple[Dataset, Array | None]:
+    labels, latest = reading.labels()
+    texts, groups = reading.texts(), reading.groups()
+    reading.finish()
+    return Dataset(encoders, labels, reading.joined.ids(), texts, groups), latest

@@ -1,260 +1,163 @@
-"""One reading of several files: what to open, and what to do when one fails."""
+"""Where the labels, texts and groups of some rows are, from what the user said."""
 
 import os
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from .._base.matrix import as_matrix, row_blocks
-from .._base.watch import Watch
-from . import formats
-from . import names as roles
-from .cells import Kind
-from .columns import NoEmbeddings, embedding_fields, label_field
-from .formats import Address
-from .hints import hint_at_packed_bits
-from .keys import NO_ID, Key, find_keys
-from .label_rows import Labeling
-from .matching import Encoder
-from .one_hot import find_labels_in
-from .parts import join_numbered, visible
-from .source import Array, InputError, Source, blaming, listing, warn
+from . import folders
+from .errors import InputError, blaming, listing
+from .files import Files, Name, expanded, find_file, locate
+from .formats import SUFFIXES, suffix_of
+from .formats.cells import Array, Kind, is_blank, objects
+from .formats.table import Table, open_text
+from .join.joined import Cells, Joined
+from .join.keys import NO_ID, Rows
+from .join.lines import split_lines
+from .roles import names as roles
+from .roles.classes import as_labels, settle
+from .roles.labels import given_labels, group_columns, label_columns, named_labels, text_columns
+from .roles.values import Values, canonical, cells_of, plain_values
 
-Name = str | os.PathLike[str]
-
-
-@dataclass
-class Entry:
-    address: Address
-    ids: Path | None = None  # A file beside it that holds its ids.
-    is_listed: bool = False  # Found in a folder, so it may be about something else.
-    origin: int = 0  # The index of the name that led to it.
+Source = tuple[Table, list[str]]  # A table, and the columns in it that have some role.
 
 
-@dataclass
+@dataclass(frozen=True)
+class Options:
+    """What the user said. `pairlens.read` describes each."""
+
+    labels: Sequence[Name] = ()
+    id_column: str | None = None
+    unlabeled: object = None
+    classes: Name | Collection[object] | None = None
+    texts: Name | bool = False
+    groups: Name | None = None
+    shards: bool | None = None
+    packed_bits: bool | None = None
+
+    def said(self) -> list[str]:
+        """The names of files and columns that are about the rows."""
+        names = (*self.labels, self.id_column, self.texts, self.groups)
+        return [os.fspath(name) for name in names if isinstance(name, str | os.PathLike)]
+
+
 class Reading:
-    id_column: str | None
-    on_failure: Callable[[Exception], None] | None
-    groups: str | None = None  # The column or file of each row's group.
-    sources: dict[Path, Source] = field(default_factory=dict)
-    label_files: list[Path] = field(default_factory=list)
-    watch: Watch = field(default_factory=Watch)  # A file is read in several goes.
-    columns: list[str] = field(default_factory=list)  # Those that the user named as ids or labels.
+    def __init__(self, files: Files, first: Rows, options: Options):
+        self._files, self._options = files, options
+        self._beside = files.beside.get(first.table.path, {})
+        self._metadata = list(map(files.open, self._beside.get("metadata", ())))
+        parallel = map(files.open, self._beside.get("labels", ()) if "ids" in self._beside else ())
+        self.joined = Joined(first, options.id_column, [*parallel, *self._metadata])
 
-    def open(self, path: Path, hint: str | None = None) -> Source:
-        if (real := path.resolve()) not in self.sources and not (
-            path.is_dir() and self._is_table(path)
-        ):
-            self.watch.add(path)
-            self.sources[real] = formats.open_source(path, hint)
-        return self.sources[real]
+    def _tables(self) -> list[Table]:
+        return list(dict.fromkeys([*self.joined.places, *self._metadata]))
 
-    @contextmanager
-    def skipping(self, entry: Entry | None) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, OSError, ImportError) as error:
-            path = entry.address.path if entry and entry.is_listed else None
-            if path and (isinstance(error, NoEmbeddings) or path.suffix in (".txt", ".json")):
-                warnings.warn(f"{error}; it is passed over", stacklevel=2)
-            elif self.on_failure is None:
-                raise
-            else:
-                self.on_failure(error)
-
-    def list_entries(
-        self, names: Sequence[Name], labels: Sequence[Name], *, sift: bool
-    ) -> list[Entry]:
-        entries, label_files = [], list(filter(os.path.isfile, labels)) if sift else []
-        self.columns = [os.fspath(name) for name in (*labels, self.id_column) if name]
-        if shards := self._listed_shards(names):
-            return [Entry(Address(shards))]
-        for origin, name in enumerate(names):
-            with self.skipping(None):
-                for entry in self._expand(formats.locate(name), sift=sift):
-                    entry.origin = origin
-                    entry.is_listed |= any(map(entry.address.path.samefile, label_files))
-                    entries.append(entry)
-        return entries
-
-    def _listed_shards(self, names: Sequence[Name]) -> Path | None:
-        """Shards that the shell listed, as in `data/*.parquet`, are the table of their folder."""
-        files = [Path(name) for name in names]
-        if len({file.parent for file in files}) == 1 and all(map(formats.may_be_shard, files)):
-            folder = files[0].parent
-            if table := join_numbered(folder, files, self.open, self.columns):
-                self.sources[folder.resolve()] = table
-                return folder
-        return None
-
-    def _is_table(self, folder: Path) -> bool:
-        real = folder.resolve()
-        if table := self.sources.get(real) or formats.open_folder(folder, self.open, self.columns):
-            self.sources[real] = table
-        return table is not None
-
-    def _expand(self, address: Address, *, sift: bool) -> list[Entry]:
-        path = address.path
-        if path.is_dir() and self._is_table(path):
-            self._look_beside_shards(path)
-        elif path.is_dir():
-            folder = formats.list_folder(path)
-            if not folder.encoders:
-                raise InputError(f"{path} has no embedding files: {' '.join(formats.SUFFIXES)}")
-            self.label_files += folder.labels
-            return [Entry(Address(f, address.name), folder.ids, True) for f in folder.encoders]
-        if sift and address.name is None:
-            if formats.is_label_file(path):
-                self.label_files.append(path)
-                return []
-            if roles.is_plain_id(path.stem) or path.name == formats.MANIFEST:
-                return []
-        if (path.parent / formats.MANIFEST).exists():
-            folder = formats.list_folder(path.parent)
-            self.label_files += folder.labels
-            return [Entry(address, folder.ids)]
-        return [Entry(address)]
-
-    def _look_beside_shards(self, folder: Path) -> None:
-        has_labels = any(map(roles.is_plain_label, self.open(folder).fields))
-        for path in filter(Path.is_file, visible(folder)):
-            if roles.is_plain_label(formats.stem_of(path)):
-                self.label_files += [] if has_labels else [path]
-            elif formats.suffix_of(path) in (".npy", ".safetensors", ".pt", ".h5"):
-                warn(path, "it lies among the shards of a table, and is passed over")
-
-    def require_ids(self, source: Source) -> None:
-        """Refuse an --id that no file has, in the name of `source`."""
-        name = self.id_column
-        if name and name != NO_ID and not any(each.find(name) for each in self.sources.values()):
-            source.require(name)
-
-    def find_labels(self, entries: list[Entry], labels: Sequence[Name]) -> list[Labeling]:
-        """Those that are named, or else those that come with the embeddings, if any do."""
-        names: Sequence[Name | None] = labels or [None]
-        return [found for name in names if (found := self._find_labeling(entries, name))]
-
-    def _find_labeling(self, entries: list[Entry], labels: Name | None) -> Labeling | None:
-        if labels is None and self.label_files:
-            if len({path.resolve() for path in self.label_files}) > 1:
-                candidates = listing(map(str, self.label_files))
-                raise InputError(f"several files may hold labels: {candidates}; give --labels")
-            labels = self.label_files[0]
-        sources = []
-        for entry in entries:
-            try:
-                sources.append(self.open(*entry.address))
-            except (ValueError, OSError, ImportError):
-                if len(entries) == 1 and self.on_failure is None:
-                    raise  # Otherwise it is reported when its embeddings are read.
-        # --labels label names those that would be found without it.
-        is_usual = isinstance(labels, str) and labels == "label" and not os.path.isfile(labels)
-        for source in sources:
-            if labels is None or (is_usual and not source.find("label")):
-                names = list(filter(roles.is_plain_label, source.fields))
-                if len(names) == 1:
-                    return source, names[0]
-            if isinstance(labels, str) and (name := find_labels_in(source, labels)):
-                return source, name
-        if labels is None or not sources:
-            return None
-        if not os.path.isfile(labels) and roles.is_plain_label(str(labels)) and self.label_files:
-            labels = self.label_files[0]  # The column that `embed` took them from.
-        try:
-            path, name = formats.locate(labels)
-        except FileNotFoundError:
-            offer = f"; {self.label_files[0]} is used if you give none" if self.label_files else ""
+    def _find(self, wanted: Name, pick: Callable[[Table, str | None], list[str]]) -> list[Source]:
+        """A column of the tables so far, or else a file, of which `pick` takes the columns."""
+        text, tables = os.fspath(wanted), self._tables()
+        if found := [(table, names) for table in tables if (names := named_labels(table, text))]:
+            return found
+        if (address := find_file(text)) is None:
             raise InputError(
-                f"the labels {os.fspath(labels)!r} are neither a file nor a column of "
-                f"{sources[0].path}, which has {listing(sources[0].fields)}{offer}"
-            ) from None
-        return self._field_in(path, name)
-
-    def find_groups(self, sources: list[Source]) -> tuple[Source, str] | None:
-        if self.groups is None:
-            return None
-        for source in sources:
-            if name := source.find(self.groups):
-                return source, name
-        try:
-            return self._field_in(*formats.locate(self.groups))
-        except FileNotFoundError:
-            raise InputError(
-                f"{self.groups!r} is neither a file nor a column of {sources[0].path}, "
-                f"which has {listing(sources[0].fields)}"
-            ) from None
-
-    def _field_in(self, path: Path, name: str | None) -> tuple[Source, str]:
-        source = self.open(path, name)
-        id_name = source.find(self.id_column) if self.id_column else None
-        return source, label_field(source, id_name, name)
-
-    def _taken(self, source: Source, entry: Entry, labelings: list[Labeling]) -> set[str]:
-        """The fields that are known to hold ids, labels or groups."""
-        taken = {source.find(name) for name in (self.id_column, self.groups) if name}
-        for holder, column in labelings:
-            taken.update(holder.one_hot.get(column, ()) if holder is source else ())
-            if not (name := source.find(column)):
-                continue
-            if holder is source:
-                is_labels = len(source.fields) > 1 or entry.is_listed
-            else:  # A column of the same name is a copy, unless the name is only a position.
-                is_labels = source.is_table and source.fields[name].kind is not Kind.VECTOR
-                is_labels &= not roles.series(name)
-            taken.add(name if is_labels else None)
-        return set(filter(None, taken))
-
-    def read_encoders(self, entry: Entry, labelings: list[Labeling]) -> list[Encoder]:
-        source = self.open(*entry.address)
-        used = self._taken(source, entry, labelings)
-        encoders = []
-        with blaming(source.path):
-            try:
-                groups = embedding_fields(source, entry.address.name, used)
-            except NoEmbeddings:
-                if entry.is_listed and any(holder is source for holder, _ in labelings):
-                    return []
-                raise
-            if entry.is_listed and [source.fields[n].kind for n in groups[0]] == [Kind.WHOLE]:
-                raise NoEmbeddings(f"{source.path} holds one whole number a row")
-            keys = find_keys(source, self.id_column, used.union(*groups))
-            if entry.ids and self.id_column != NO_ID and not any(key.is_firm for key in keys):
-                listed = self.open(entry.ids)
-                keys = [Key(listed, list(listed.fields)[-1], True, self.id_column is not None)]
-            for names in groups:
-                matrix = _finite_matrix(source, names)
-                part = entry.address.name and (names[0] if len(names) == 1 else entry.address.name)
-                part = None if part == "*" else part
-                if keys and keys[0].is_firm and len(keys[0].ids) != len(matrix):
-                    raise ValueError(
-                        f"it has {len(matrix):,} rows, but {keys[0].source.path} has "
-                        f"{len(keys[0].ids):,} ids"
-                    )
-                encoders.append(Encoder(source, matrix, keys, part, entry.origin))
-        return encoders
-
-
-def _finite_matrix(source: Source, names: list[str]) -> Array:
-    matrix = source.matrix(names)
-    if matrix.ndim > 2 and sum(size != 1 for size in matrix.shape[1:]) <= 1:
-        matrix = matrix.reshape(len(matrix), -1)  # As pooling leaves it: (rows, width, 1, 1).
-    try:
-        matrix = as_matrix(matrix, repr(names[0]) if len(source.fields) > 1 else "the array")
-    except TypeError as error:
-        raise ValueError(error) from None
-    if not len(matrix):
-        raise ValueError("it has no rows")
-    hint_at_packed_bits(source.path, names[0], matrix)
-    for start, block in row_blocks(matrix) if matrix.dtype.kind == "f" else ():
-        if not (finite := np.isfinite(block)).all():
-            row, column = np.argwhere(~finite)[0]
-            value = "NaN" if np.isnan(block[row, column]) else "infinite"
-            where = f"column {names[column]!r}" if len(names) > 1 else f"dimension {column}"
-            raise ValueError(
-                f"{source.place(start + row)}, {where} is {value}; drop or fill that row"
+                f"{text!r} is neither a file nor a column of {tables[0].path}, "
+                f"which has {listing(tables[0].columns)}"
             )
-    return matrix
+        table = self._files.open(address.path)
+        if address.name:
+            return [(table, named_labels(table, address.name) or [table.require(address.name)])]
+        return [(table, pick(table, table.find(self._options.id_column or "")))]
+
+    def _usual_labels(self) -> list[Source]:
+        """Those of the folder, or else of the tables of embeddings or their metadata."""
+        if len(paths := self._beside.get("labels") or self._beside.get("y", [])) > 1:
+            raise InputError(f"{listing(map(str, paths))} may each hold the labels; give --labels")
+        found = [(t, list(filter(roles.is_plain_label, t.columns))) for t in self._tables()]
+        if not paths and (found := [(table, names) for table, names in found if len(names) == 1]):
+            return found
+        projector = [table.path for table in self._metadata if table.is_typed]
+        return self._find((paths or projector)[0], label_columns) if paths or projector else []
+
+    def _label_sources(self) -> list[list[Source]]:
+        """For each --labels."""
+        names = [path for name in self._options.labels for path in expanded(name) or [name]]
+        paths = [Path(name) for name in names if os.path.isfile(name)]
+        if len(paths) == len(names) > 1 and len(series := {*map(folders.series_of, paths)}) == 1:
+            whole = self._files.open(self._files.stack(series.pop(), folders.in_order(paths)))
+            if whole.count_rows() == self.joined.rows.length:  # They are shards.
+                return [[(whole, label_columns(whole, self._options.id_column))]]
+        found = []
+        for name in names:  # `label` also names those that would be found without it.
+            is_usual = name == roles.LABEL and not any(t.find(roles.LABEL) for t in self._tables())
+            found.append((is_usual and self._usual_labels()) or self._find(name, label_columns))
+        return found or [self._usual_labels()]
+
+    def _cells(self, table: Table, names: list[str]) -> Cells:
+        values = given_labels(table, names)
+        if table.is_list and (split := split_lines(table, values, self.joined.rows.keys)):
+            return self._cells(split, [roles.LABEL])
+        return Cells(table, names, values)
+
+    def labels(self) -> tuple[Array | None, Array | None]:
+        """Each row's label, and the rows that the last of several --labels added."""
+        batches = self._label_sources()
+        if not (columns := [self._cells(*source) for batch in batches for source in batch]):
+            return None, None
+        written = [(cells.table, cells.values) for cells in columns]
+        meaning = settle(written, self.classes(), canonical(self._options.unlabeled))
+        columns = [cells._replace(values=list(map(meaning.get, cells.values))) for cells in columns]
+        merged, latest = self.joined.merged(columns), None
+        if len(batches) > 1:
+            earlier = self.joined.merged(columns[: -len(batches[-1])])
+            latest = np.flatnonzero(objects(merged) != objects(earlier))
+        return as_labels(merged), latest
+
+    def classes(self) -> list[str] | None:
+        if (given := self._options.classes) is None:
+            return None
+        if isinstance(given, str | os.PathLike):
+            path = locate(given).path
+            if suffix_of(path) == ".txt" or suffix_of(path) not in SUFFIXES:
+                with blaming(path), open_text(path) as lines:  # Each is a class, whatever it holds.
+                    given = list(lines)
+            else:
+                table, names = self._find(given, label_columns)[0]
+                given = plain_values(table, names[0])
+        if not (classes := list(dict.fromkeys(filter(None, map(canonical, given))))):
+            raise InputError(f"there is no class in {self._options.classes}")
+        return classes
+
+    def groups(self) -> Array | None:
+        if self._options.groups is None:
+            return None
+        cells = self._cells(*self._find(self._options.groups, group_columns)[0])
+        meaning = settle([(cells.table, cells.values)], None, None, are_classes=False)
+        return as_labels(
+            self.joined.merged([cells._replace(values=[*map(meaning.get, cells.values)])])
+        )
+
+    def texts(self) -> Array | None:
+        """As asked for, or from any table with a column that is named for them."""
+        if (wanted := self._options.texts) is False:
+            return None
+        sources = [
+            (table, [name])
+            for table in self._tables()
+            for name, column in table.columns.items()
+            if roles.is_text(name) and column.kind is Kind.TEXT
+        ]
+        sources = sources if wanted is True else self._find(wanted, text_columns)
+        texts: Values = [None] * self.joined.rows.length
+        for table, names in sources[::-1]:  # A table of labels may cover only some rows.
+            values = [None if is_blank(cell) else str(cell) for cell in cells_of(table, names[0])]
+            for line, row in self.joined.pairs(Cells(table, names, values)):
+                texts[row] = values[line]
+        return objects(texts) if sources else None
+
+    def finish(self) -> None:
+        name, rows = self._options.id_column, self.joined.rows
+        is_found = any(key.is_chosen for key in rows.keys) or name in (None, NO_ID)
+        if name and not (is_found or any(table.find(name) for table in self._tables())):
+            rows.table.require(name)
+        self._files.watch.check()

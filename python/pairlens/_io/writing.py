@@ -1,53 +1,61 @@
-"""Writing a table of findings."""
+"""The one writer of commands: it replaces nothing unasked, and its tables read back the same."""
 
 import csv
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .._base.atomic import atomic_path, check_output
-from .cells import is_blank
-from .formats import locate
+from .files import expanded, find_file
+from .formats.cells import FORMULA, is_blank, is_fragile, unguarded
+from .roles import names as roles
 
-_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
-# What a spreadsheet would run, in its full-width forms too. A plain number such as -1 is safe.
-_FORMULA = re.compile(r"(?![-+]?[0-9]*\.?[0-9]+\Z)\s*[-=+@－＝＋＠]|[\t\r]")
+TABLES = (".csv", ".tsv", ".jsonl", ".parquet")
+_REPORT_END = b"<footer>Made with pairlens "
 
 
-def check_table(path: Path, inputs: Iterable[str | None]) -> None:
-    """Refuse, before any work, a name that is no table's or that is among the user's `inputs`."""
-    if path.suffix.lower() not in _SUFFIXES:
-        raise ValueError(f"cannot write {path}: a table's name must end in {' '.join(_SUFFIXES)}")
-    files: list[Path] = []
-    for name in filter(None, inputs):
-        with suppress(FileNotFoundError):  # A column, or a fault that its reader will report.
-            found = locate(name).path
-            files += found.iterdir() if found.is_dir() else [found]
-    check_output(path, files)
+def check_target(path: Path, inputs: Iterable[str], *, overwrite: bool) -> None:
+    """`inputs` are what the user gave to read: files, folders, patterns or columns."""
+    found = filter(None, (find_file(name) for text in inputs for name in expanded(text) or [text]))
+    check_output(
+        path,
+        (
+            file
+            for each in found
+            for file in (each.path, *each.path.rglob("*.*"))
+            if file.suffix != ".html"
+        ),
+    )
+    if path.exists() and path.stat().st_size and not overwrite:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 100))
+            if _REPORT_END not in file.read():
+                raise FileExistsError(
+                    f"cannot write {path}: it exists; choose another name, or give --overwrite"
+                )
 
 
 def write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
     """Write the columns, whole or not at all. None and NaN are empty cells."""
-    table = {name: _plain(cells) for name, cells in columns.items()}
-    rows, suffix = zip(*table.values(), strict=True), path.suffix.lower()
+    table, suffix = {name: _plain(cells) for name, cells in columns.items()}, path.suffix.lower()
     with atomic_path(path) as draft:
         if suffix == ".parquet":
             import pyarrow as pa
             from pyarrow import parquet
 
             parquet.write_table(pa.table(table), draft)
-            return
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            if suffix == ".jsonl":
-                records = (dict(zip(table, row, strict=True)) for row in rows)
-                file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-            else:
-                writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-                writer.writerow(map(_inert, table))
-                writer.writerows(map(_inert, row) for row in rows)
+        elif suffix == ".jsonl":
+            rows = (dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True))
+            with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+        else:
+            guarded = [[_guarded(cell, name) for cell in (name, *table[name])] for name in table]
+            # Without the mark, Excel takes UTF-8 for the system's own encoding.
+            is_ascii = all(str(cell).isascii() for cells in guarded for cell in cells)
+            encoding, mark = "utf-8" if is_ascii else "utf-8-sig", "\t" if suffix == ".tsv" else ","
+            with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+                csv.writer(file, delimiter=mark).writerows(zip(*guarded, strict=True))
 
 
 def _plain(cells: Any) -> list[Any]:
@@ -58,6 +66,11 @@ def _plain(cells: Any) -> list[Any]:
     return [None if value is None else str(value) for value in values]
 
 
-def _inert(cell: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from taking text for a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+def _guarded(cell: Any, column: str) -> Any:
+    """An apostrophe keeps a formula from running, and a label as it is. `row` mends an id."""
+    is_label = roles.is_label(column) or column == roles.PREDICTED
+    if not isinstance(cell, str | int):
+        return cell
+    text = str(cell)
+    is_changed = is_fragile(text) if is_label else FORMULA.match(text)
+    return f"'{text}" if is_changed or unguarded(text) != text else cell

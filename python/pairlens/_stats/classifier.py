@@ -20,6 +20,7 @@ from .._base.labels import (
 from .._base.matrix import from_tensor, row_blocks
 from .._base.points import require_countable
 from .._base.types import Floats, Matrix
+from .._base.watch import watching
 from .centers import CenterSimilarities
 from .probe import MOST_CLASSES_TO_FIT, Probes, Scaling
 
@@ -57,6 +58,7 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.metric = metric
         self.unlabeled = unlabeled
 
+    @watching("X")
     def fit(self, X: Any, y: Any) -> "Probe":
         """Learn the centre and scale from every row, and the classes from those with a label."""
         matrix = self._checked(X)
@@ -88,6 +90,7 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """(rows, classes). With few labels these are too flat: `predict` gives calibrated ones."""
         return np.concatenate([softmax(logits, axis=1) for logits in self._logits(X)])
 
+    @watching("X")
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the labelled rows that are predicted right."""
         guesses = self.predict(X)

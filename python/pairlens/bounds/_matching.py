@@ -8,6 +8,7 @@ from .._base.arguments import check_confidence, positive_number
 from .._base.labels import UNSET, check_labels, require_two_classes
 from .._base.matrix import as_matrix
 from .._base.types import Floats
+from .._base.watch import watching
 from .._counting import Neighbors, nearest_neighbors
 from ._bound import Bound
 from ._checks import as_euclidean
@@ -19,6 +20,7 @@ _WEIGHT_STEPS = 2**20
 _BATCH = 1024
 
 
+@watching("X")
 def matching_lower_bound(
     X: Any,
     y: Any,

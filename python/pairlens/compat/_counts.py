@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._base.labels import encode_labels
 from .._base.matrix import as_matrix, require_finite
+from .._base.watch import watching
 from .._counting import count_pairs
 
 
@@ -99,6 +100,7 @@ def two_point_correlation(
     return counts
 
 
+@watching("X")
 def alignment_scorer(
     estimator: Any,
     X: Any,

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.arguments import check_threads, whole_number
 from .._base.limits import MAX_ROWS
 from .._base.matrix import as_matrix
+from .._base.watch import watching
 from .._counting import MAX_PAIRS, labeled_job, nearest_neighbors, pairs_within, ranks_of_listed
 
 
@@ -92,6 +93,7 @@ def radius_neighbors_graph(
     return csr_matrix((values, j[order], np.r_[0, np.bincount(i, minlength=n).cumsum()]), (n, n))
 
 
+@watching("X")
 def trustworthiness(
     X: Any,
     X_embedded: Any,

@@ -1,0 +1,159 @@
+"""The files of one reading: each opened once, and sorted into encoders and what describes them."""
+
+import errno
+import glob
+import os
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from .._base.watch import Watch
+from . import folders
+from .errors import InputError, NoRows, blaming, listing, warn
+from .formats import ARROW, open_table
+from .formats.stacked import Stacked
+from .formats.table import Table
+from .roles import names as roles
+from .roles.embeddings import holds_embeddings, may_hold_embeddings
+
+Name = str | os.PathLike[str]
+
+
+class Address(NamedTuple):
+    """FILE, or FILE:NAME."""
+
+    path: Path
+    name: str | None = None
+
+
+def find_file(text: Name) -> Address | None:
+    """Split at the last colon that leaves an existing path, so a path may hold colons too."""
+    text = os.path.expanduser(text)
+    for end in (len(text), *reversed([colon.start() for colon in re.finditer(":", text)])):
+        if os.path.exists(text[:end]):
+            return Address(Path(text[:end]), text[end + 1 :] or None)
+    return None
+
+
+def locate(text: Name) -> Address:
+    if (address := find_file(text)) is None:
+        raise FileNotFoundError(errno.ENOENT, "no such file or folder", os.fspath(text))
+    return address
+
+
+def expanded(name: Name) -> Sequence[Name]:
+    """The files that a pattern fits, where no shell has listed them."""
+    return [name] if os.path.exists(name) else folders.in_order(map(Path, glob.glob(str(name))))
+
+
+class Files:
+    def __init__(
+        self, names: Sequence[Name], said: list[str], id_column: str | None, shards: bool | None
+    ):
+        """A word in the `names` of the embeddings, or in what else was `said`, names a column."""
+        self._said, self._id, self._shards = said, id_column, shards
+        self._words = {word for text in (*names, *said) for word in re.split("[:,]", str(text))}
+        self._tables: dict[Path, Table] = {}
+        self.beside: dict[Path, dict[str, list[Path]]] = {}  # By encoder, and then by role.
+        self.watch = Watch()  # A file is read in several goes.
+
+    def open(self, path: Path) -> Table:
+        if (real := path.resolve()) not in self._tables:
+            self.watch.add(path)
+            if not path.is_dir():
+                self._tables[real] = open_table(
+                    path, lambda w: w in self._words or roles.is_known(w)
+                )
+                is_ours = path.name == "labels.npy" and (path.parent / folders.MANIFEST).exists()
+                self._tables[real].is_settled = is_ours
+            elif not self._is_stated_table(path):
+                paths = folders.contents(path)
+                if len(set(map(folders.series_of, paths))) != 1:
+                    raise InputError(f"{path} is not one table; it has {listing(os.listdir(path))}")
+                self.stack(path, paths)
+        return self._tables[real]
+
+    def stack(self, path: Path, parts: Collection[Path]) -> Path:
+        """Make one table of files, to be opened as `path`. A dict gives each its partition."""
+        if path not in parts:
+            if not (tables := self._with_rows(parts)):
+                raise NoRows(f"{path}: it has no rows")
+            partitions = [parts[part] for part in tables] if isinstance(parts, dict) else []
+            self._tables[path.resolve()] = Stacked(path, list(tables.values()), partitions)
+        return path
+
+    def _with_rows(self, paths: Collection[Path]) -> dict[Path, Table]:
+        tables = {}
+        for path in paths:
+            with suppress(NoRows):  # Spark writes a file for every task, with rows or none.
+                tables[path] = self.open(path)
+        return tables
+
+    def _is_stated_table(self, folder: Path) -> bool:
+        with blaming(folder):
+            parts = folders.stated_parts(folder)
+            is_one = parts and (self._shards or not folders.are_versions(folder, self.open))
+            return bool(is_one and self.stack(folder, parts))
+
+    def encoders_in(self, folder: Path) -> list[Path]:
+        paths = folders.contents(folder)
+        described = list(filter(folders.role_of, paths))
+        if self._is_stated_table(folder):
+            return self.sort([folder, *described])
+        paths = [p for p in paths if p.is_file() or p in described or self._is_table(p, described)]
+        return self.sort(paths)
+
+    def _is_table(self, subfolder: Path, around: list[Path]) -> bool:
+        try:
+            if self._is_stated_table(subfolder):
+                return True
+            files = list(filter(Path.is_file, folders.contents(subfolder)))
+            return self.sort(files, around) == [subfolder]
+        except InputError as error:
+            warn(subfolder, f"it is passed over, since {error}")
+            return False
+
+    def sort(self, paths: Sequence[Path], around: Sequence[Path] = ()) -> list[Path]:
+        """The encoders among some files, with shards stacked. The rest are noted as `beside`."""
+        series: dict[Path, list[Path]] = {}
+        for path in (path for path in paths if path.name != folders.MANIFEST):
+            series.setdefault(folders.series_of(path), []).append(path)
+        has_arrays = any(name.suffix == ".npy" and len(own) > 1 for name, own in series.items())
+        beside: dict[str, list[Path]] = {}
+        witnesses = [*around, *(Path(text) for text in self._said if os.path.exists(text))]
+        for name, members in list(series.items()):
+            shown = name if len(members) > 1 else members[0]
+            if role := folders.role_of(shown) or self._role_by_content(members[0], has_arrays):
+                beside.setdefault(role, []).append(self.stack(shown, series.pop(name)))
+            if len(members) == 1 or role == "metadata":
+                witnesses.append(shown)
+        if self._shards and len(series) > 1 and all(len(own) == 1 for own in series.values()):
+            series = {Path(): [own[0] for own in series.values()]}
+        encoders = []
+        for name, members in series.items():
+            if self._are_shards(members, witnesses):
+                members = members if name == Path() else folders.in_order(members)
+                members = [self.stack(members[0].parent if len(series) == 1 else name, members)]
+            encoders += members
+        self.beside |= dict.fromkeys(encoders, beside)
+        return encoders
+
+    def _role_by_content(self, path: Path, has_arrays: bool) -> str | None:
+        """`y.npy` or `target.csv` may be an encoder, and so may Parquet beside numbered arrays."""
+        with suppress(InputError):  # It is reported when it is read as an encoder.
+            if roles.is_label(folders.stem_of(path)) and not may_hold_embeddings(self.open(path)):
+                return "y"
+            if has_arrays and path.suffix in ARROW and not holds_embeddings(self.open(path)):
+                return "metadata"
+        return None
+
+    def _are_shards(self, paths: list[Path], witnesses: list[Path]) -> bool:
+        if len(paths) == 1:
+            return folders.is_lone_shard(paths[0])
+        if self._shards is not None:
+            return self._shards
+        parts = list(self._with_rows(paths).values())
+        others = map(self.open, (path for path in witnesses if path not in paths))
+        return all(map(may_hold_embeddings, parts)) and folders.are_shards(parts, others, self._id)

@@ -1,0 +1,83 @@
+"""Whether the first line of a table names its columns."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from ..errors import listing
+from .cells import Array, Kind, kind_of
+from .table import INDEX, Column, IsName
+
+_FAR = 5  # A header's numbers lie so many times its columns' range away from them.
+_MANY_COLUMNS = 8  # One random row in 20,000 is in order over so many.
+
+
+def is_header(titles: list[str], below: list[Column], is_name: IsName) -> bool:
+    pairs = list(zip(titles, below, strict=True))
+    recurring = [title for title, column in pairs if title in map(str.strip, column.sample)]
+    is_named = any(is_name(t) and (t not in recurring or t == "0") for t in titles)
+    over_numbers = [(t, c) for t, c in pairs if c.is_number or c.kind is Kind.VECTOR]
+    if not over_numbers:
+        if len(titles) == 1:
+            return is_named and " " not in titles[0].replace("class ", "")
+        # A name with digits above values with digits, as in img1.png, is one of those values.
+        is_serial = all(re.search(r"\d", cell) for cell in (titles[0], *below[0].sample))
+        return is_named or not (recurring or is_serial or {*below[-1].sample} == {"nan"})
+    values = [(t, c) for t, c in over_numbers if kind_of(t) not in (Kind.TEXT, Kind.EMPTY)]
+    if not values:
+        return True
+    try:
+        first, *others = np.array([[title, *column.sample] for title, column in values], float).T
+    except ValueError:
+        return is_named and all(title.isdecimal() for title, _ in values)
+    rows, is_whole = np.reshape(others, (-1, len(first))), all(t.isdecimal() for t, _ in values)
+    if is_whole and (is_named or _numbers_columns(first, rows, has_index=not titles[0])):
+        return True
+    if not _is_scale(first, rows):
+        return False
+    if is_named or not titles[0]:
+        return True
+    raise ValueError(
+        f"its first line, {listing(titles, 4)}, may be a row or a header of numbers; if it is a "
+        "header, delete it, and if it is a row, add a header such as e0,e1,e2"
+    )
+
+
+def _numbers_columns(first: Array, rows: Array, *, has_index: bool) -> bool:
+    """As pandas numbers columns that have no names, and those of one-hot classes."""
+    is_one_hot = np.isin(rows, (0, 1)).all() and (rows.sum(1) == 1).all()
+    if is_one_hot and len(first) > 1 and first.max() > 1:
+        return True
+    counts = (np.diff(first) == 1).all() and first[0] <= (len(first) > 3)
+    return bool(counts and (has_index or len(first) > 2 or (len(first) > 1 and (rows % 1).any())))
+
+
+def _is_scale(first: Array, rows: Array) -> bool:
+    """Whether a first line rises or falls as wavelengths do, and is unlike the rows below it."""
+    if len(first) < 3 or len(rows) < 2 or not np.isfinite([first, *rows]).all():
+        return False
+    with np.errstate(over="ignore", invalid="ignore"):
+        steps = np.diff([first, *rows])
+        is_ordered = [bool((row > 0).all() or (row < 0).all()) for row in steps]
+        is_even = np.ptp(steps[0]) == 0 and not (first % 1).any()
+        is_unlike = (
+            (is_even and ((rows % 1).any(1).all() or first.min() >= 100))
+            or (len(first) >= _MANY_COLUMNS and not any(is_ordered[1:]))
+            or np.median(abs(first - np.median(rows, 0))) > _FAR * np.ptp(rows)
+        )
+    return bool(is_ordered[0] and is_unlike)
+
+
+def column_names(titles: list[str], columns: list[Column]) -> list[str]:
+    """Names for the columns; '' for those that only a stray separator made."""
+    names = [titles[0].removeprefix("# "), *titles[1:]]  # np.savetxt makes its header a comment.
+    if not names[0] and columns[0].kind is not Kind.EMPTY:
+        names[0] = "Unnamed: 0" if INDEX in names else INDEX
+    for number, (name, column) in enumerate(zip(names, columns, strict=True), 1):
+        if not name and column.kind is not Kind.EMPTY:
+            raise ValueError(f"column {number} has values, and no name in the header")
+    for name, count in Counter(filter(None, names)).most_common(1):
+        if count > 1:
+            raise ValueError(f"{count} columns are named {name!r}; the header must be one line")
+    return names

@@ -1,0 +1,166 @@
+"""JSON Lines, or one JSON document."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import NoRows, listing, warn
+from .cells import Kind, is_spark_vector
+from .table import INDEX, IsName, Records, Table, describe, open_text
+
+Row = dict[str, Any]
+_UNCLEAR = 'its rows are unclear; save a list of records, as orient="records" does'
+_DIMENSION = re.compile(r"(dim_?|e|feature_?)\d+|[xyz]")  # Other numbered keys are as likely ids.
+_REPLY_VECTOR = re.compile(r"(\b|_)(embeddings?(\.values|\.float)?|vector)$")
+
+
+def read_json(path: Path, suffix: str, is_name: IsName) -> Table:
+    rows, places = [], []
+    for place, record in _records(path, suffix, is_name):
+        for row in _rows_of_record(record):
+            rows.append(row)
+            places.append(place)
+    if not any(rows):
+        raise NoRows(f"{path}: it is empty")
+    return Records(path, rows, places, is_typed=True)
+
+
+def _records(path: Path, suffix: str, is_name: IsName) -> Iterator[tuple[str, Any]]:
+    with open_text(path) as file:
+        first, *second = [line.strip() for line in islice(filter(str.strip, file), 2)] or [""]
+        file.seek(0)
+        # A document is on one line, or else its first line is not a whole value.
+        is_open = first == "{" or (first.startswith("[") and not first.endswith("]"))
+        if is_open or (not second and (suffix == ".json" or first.startswith("[{"))):
+            for row, record in enumerate(_unfold(path, _parse(file.read(), 1), is_name)):
+                yield f"record {row}", record
+        else:
+            for line, text in enumerate(file, 1):
+                if text.strip():
+                    yield f"line {line}", _parse(text.rstrip(), line)
+
+
+def _parse(text: str, line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"line {line + error.lineno - 1} is not valid JSON at {text[error.pos :][:20]!r} "
+            f"({error.msg}); the file must hold one record a line, or one array of records"
+        ) from None
+
+
+def _unfold(path: Path, document: Any, is_name: IsName) -> list[Any]:
+    """An array of records, or an object: around that array, of columns, or from id to value."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if {"columns", "data"} <= document.keys() <= {"columns", "index", "data"}:  # orient="split"
+        names = [*map(str, document["columns"]), INDEX]
+        index = document.get("index") or [None] * len(document["data"])
+        cells = ([*row, name] for row, name in zip(document["data"], index, strict=True))
+        return [dict(zip(names, row, strict=True)) for row in cells]
+    values = list(document.values())
+    if len(values) > 1 and all(isinstance(v, dict) and v.keys() & values[0].keys() for v in values):
+        return _unfold_objects(document, is_name)
+    lists = {name: cell for name, cell in _leaves("", document) if isinstance(cell, list) and cell}
+    nested = [cell for cell in lists.values() if isinstance(cell[0], list | dict)]
+    if len(nested) == len(values) > 1 and set(map(len, nested)) == {1}:  # Batches of one.
+        nested, lists = [], {}
+    if not nested and len(values) == 1 and isinstance(values[0], dict):
+        return _unfold(path, values[0], is_name)
+    if not nested and not _are_columns(path, lists, is_name):
+        return [{"id": key, "value": value} for key, value in document.items()]
+    if len(lists) == 1 and isinstance(nested[0][0] if nested else None, dict):
+        return nested[0] if "schema" in document else _in_order(nested[0])
+    count = max(map(len, nested or lists.values()))  # A longer list is about the dimensions.
+    columns = {name: cell for name, cell in lists.items() if len(cell) == count}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _unfold_objects(document: Row, is_name: IsName) -> list[Row]:
+    """From id to record, or from column to index to cell as pandas writes: the names say which."""
+    first = next(iter(document.values()))
+    is_outside, is_inside = any(map(is_name, document)), any(map(is_name, first))
+    if is_inside and not is_outside:
+        return [{"id": key} | record for key, record in document.items()]
+    if is_outside and not is_inside and all(c.keys() == first.keys() for c in document.values()):
+        return [{INDEX: key} | {name: c[key] for name, c in document.items()} for key in first]
+    raise ValueError(_UNCLEAR)
+
+
+def _are_columns(path: Path, lists: dict[str, list[Any]], is_name: IsName) -> bool:
+    """Lists of single values, which may also be the vectors of words such as `id`."""
+    kinds = {name: describe(cell[:20]).kind for name, cell in lists.items()}
+    named = list(filter(is_name, lists))
+    if Kind.FRACTION not in kinds.values():
+        return bool(named)
+    if Kind.TEXT in kinds.values() or any(kinds[name] is Kind.WHOLE for name in named):
+        return True
+    if all(_DIMENSION.fullmatch(name) or name in named for name in lists):
+        return True
+    if named and len(lists) < len(lists[named[0]]):
+        raise ValueError(f"{listing(named)} may be a column or the id of a row, so {_UNCLEAR}")
+    warn(path, f"its keys, {listing(lists, 4)}, are read as the ids of rows")
+    return False
+
+
+def _rows_of_record(record: Any) -> list[Row]:
+    """One row of flat cells; or one for each embedding that a service's reply lists."""
+    row = {name or "value": _compact(v) for name, v in _leaves("", record) if v is not None}
+    lists = {name: cell for name, cell in row.items() if isinstance(cell, list) and cell}
+    if not lists or any(_REPLY_VECTOR.search(name) for name in _of_kind(row, np.ndarray)):
+        return [row]
+    for name, items in lists.items():
+        # A matrix holds the tokens of one text, unless the reply lists its texts or is Ollama's.
+        if _REPLY_VECTOR.search(name) and isinstance(items[0], list):
+            texts = ["texts"] * (len(lists.get("texts", ())) == len(items))
+            if texts or "total_duration" in row:
+                spread = zip(*(row[key] for key in (name, *texts)), strict=True)
+                return [
+                    row | dict(zip((name, *texts), map(_compact, c), strict=True)) for c in spread
+                ]
+        # Several records that no `index` numbers may be the chunks of one text.
+        is_reply = len(items) == 1 or _is_numbered(items) or name.endswith("predictions")
+        if is_reply and isinstance(items[0], dict):
+            inner = [cells for item in _in_order(items) for cells in _rows_of_record({name: item})]
+            vectors = _of_kind(inner[0], np.ndarray)
+            if any(map(_REPLY_VECTOR.search, inner[0])) or (
+                vectors and not _of_kind(row, np.ndarray | float)
+            ):
+                del row[name]
+                return [row | cells for cells in inner]
+    return [row]
+
+
+def _of_kind(row: Row, kind: Any) -> list[str]:
+    return [name for name, cell in row.items() if isinstance(cell, kind)]
+
+
+def _is_numbered(items: list[Any]) -> bool:
+    """Whether these answer the inputs of one request, which they number from 0."""
+    if not all(isinstance(i, dict) and i.keys() <= {"object", "index", "embedding"} for i in items):
+        return False
+    return {str(item.get("index")) for item in items} == set(map(str, range(len(items))))
+
+
+def _in_order(items: list[Any]) -> list[Any]:
+    return sorted(items, key=lambda item: int(item["index"])) if _is_numbered(items) else items
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict) and not is_spark_vector(value):
+        for key, item in value.items():
+            yield from _leaves(f"{name}.{key}" if name else key, item)
+    else:
+        yield name, value
+
+
+def _compact(value: Any) -> Any:
+    if isinstance(value, list) and value and set(map(type, value)) <= {float, int}:
+        return np.array(value, np.float64)  # A quarter of the list's memory.
+    return value

@@ -1,0 +1,136 @@
+"""What every format gives: named columns, whose rows are read on demand."""
+
+import gzip
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from io import TextIOWrapper
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from ..errors import InputError, listing
+from .cells import Array, Kind, is_blank, kind_of, objects, stack_numbers
+from .vectors import stack_vectors, to_vector
+
+SAMPLE_ROWS = 200
+INDEX = "index"  # The column of row names that pandas and R add without a title.
+
+IsName = Callable[[str], bool]  # Whether a word, where it may be data too, names a column.
+
+
+class Column(NamedTuple):
+    kind: Kind
+    sample: Sequence[Any] = ()  # The first values, unless they are vectors.
+    width: int = 1
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in (Kind.FRACTION, Kind.WHOLE)
+
+    @property
+    def variety(self) -> float:
+        """The share of the first values that are distinct."""
+        cells = [str(cell) for cell in self.sample if not is_blank(cell)]
+        return len(set(cells)) / max(1, len(cells))
+
+
+def describe(sample: Sequence[Any]) -> Column:
+    """Go by most of the first values, so that one bad cell does not hide a dimension."""
+    if set(map(type, sample)) == {str} and not re.search("_|nan", "".join(sample)):
+        with suppress(ValueError):  # The usual case in a wide table, at a tenth of the cost.
+            is_whole = all(map(float.is_integer, list(map(float, sample))))
+            return Column(Kind.WHOLE if is_whole else Kind.FRACTION, sample)
+    known = [cell for cell in sample if not (isinstance(cell, str) and cell.lower() == "nan")]
+    counts = Counter(map(kind_of, known))
+    del counts[Kind.EMPTY]
+    if Kind.FRACTION in counts:
+        counts[Kind.FRACTION] += counts.pop(Kind.WHOLE, 0)
+    kind = max(Kind, key=counts.__getitem__) if counts else Kind.EMPTY
+    if kind is not Kind.VECTOR:
+        return Column(kind, sample)
+    try:
+        return Column(kind, width=len(to_vector(sample[0])))
+    except ValueError:  # It is reported, with its place, when the column is read.
+        return Column(kind, width=0)
+
+
+class Table(ABC):
+    path: Path
+    columns: dict[str, Column]
+    is_flat = True  # Not a container of arrays: single numbers may be dimensions of one embedding.
+    is_typed = False  # In text, which a person may have typed.
+    is_settled = False  # We wrote its labels, after they were checked.
+    is_list = False  # One value a line, so a blank or first line may or may not be a row.
+    is_partitioned = False  # Its rows were sorted into partitions when it was written.
+    has_index = False  # Its writer added the column INDEX.
+    n_written = 0  # Of a list that was read: its lines up to the last "", which is surely a row.
+
+    @abstractmethod
+    def values(self, name: str) -> Array:
+        """One column as it is stored."""
+
+    def matrix(self, names: list[str]) -> Array:
+        """One column of vectors, or several of single numbers side by side."""
+        if self.holds_vectors(names):
+            return stack_vectors(self.values(names[0]), names[0], self.place)
+        return stack_numbers(zip(*map(self.values, names), strict=True), names, self.place)
+
+    def holds_vectors(self, names: list[str]) -> bool:
+        return len(names) == 1 and not self.columns[names[0]].is_number
+
+    def count_rows(self) -> int:
+        return len(self.values(min(self.columns, key=lambda name: self.columns[name].width)))
+
+    def place(self, row: int) -> str:
+        """Where the user will find a row that was read."""
+        return f"row {row}"
+
+    def find(self, name: str) -> str | None:
+        """The column that a user means: letter case and the enclosing groups may be left out."""
+        if name in self.columns:
+            return name
+        wanted = name.strip().lstrip("/").casefold()
+        found = [own for own in self.columns if own.casefold() == wanted] or [
+            own for own in self.columns if own.casefold().endswith((f"/{wanted}", f".{wanted}"))
+        ]
+        return found[0] if len(found) == 1 else None
+
+    def require(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(f"{self.path} has no {name!r}; it has {listing(self.columns)}")
+        return found
+
+
+class Records(Table):
+    """Rows in memory. Any may lack a column, or bring a new one."""
+
+    def __init__(
+        self,
+        path: Path,
+        rows: Sequence[Mapping[str, Any]],
+        places: Sequence[str] = (),
+        *,
+        is_typed: bool = False,
+    ):
+        self.path, self._rows, self._places, self.is_typed = path, rows, places, is_typed
+        cells: dict[str, list[Any]] = {}
+        for row in rows:
+            for name, cell in row.items():
+                cells.setdefault(name, []).append(cell)
+        self.columns = {name: describe(own[:SAMPLE_ROWS]) for name, own in cells.items()}
+
+    def values(self, name: str) -> Array:
+        return objects([row.get(name) for row in self._rows])
+
+    def place(self, row: int) -> str:
+        return self._places[row] if self._places else super().place(row)
+
+
+def open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", 2**20)
+
+
+def open_text(path: Path) -> IO[str]:
+    return TextIOWrapper(open_bytes(path), "utf-8-sig", newline="")

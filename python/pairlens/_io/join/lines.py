@@ -1,0 +1,65 @@
+"""Files of one value a line: which lines are rows, and whether each holds an id too."""
+
+import re
+from collections.abc import Sequence
+
+from ..errors import InputError
+from ..formats.cells import Kind, kind_of
+from ..formats.table import Records, Table
+from ..roles import names as roles
+from ..roles.values import Values, canonical
+from .keys import Key
+
+_FEWEST_LINES = 8  # Fewer labels may all start differently by chance.
+_ID_AND_LABEL = [
+    re.compile(r"(?P<id>.+?)\s*[,;|\t]\s*(?P<label>.*)"),
+    re.compile(r"(?P<id>\S+?):?(\s+(?P<label>.*))?"),
+    re.compile(r"(?P<id>.+?):?\s+(?P<label>\S+)"),
+    re.compile(r"(?P<label>.+)\s+(?P<id>\S+)"),
+]
+
+
+def fit_lines(table: Table, lines: Values, n_rows: int) -> Sequence[int]:
+    """The lines that are rows: their number tells a header, and blank lines at the end."""
+    end = len(lines)
+    while end > table.n_written and lines[end - 1] is None:
+        end -= 1
+    first, filled = lines[0] or "", list(filter(None, lines))
+    may_be_header = (
+        lines.count(first) == 1 and kind_of(first) is Kind.TEXT and "column1" in table.columns
+    )
+    may_be_header &= len(set(filled)) < len(filled) or " " not in first
+    if end <= n_rows < len(lines) and may_be_header and len(set(filled)) < len(filled):
+        raise InputError(
+            f"{table.path} has more lines than there are rows; if {first!r:.60} is a header, give "
+            f"{roles.address(table, first)}, and otherwise delete the empty lines at its end"
+        )
+    if len(filled) == n_rows < end and not table.n_written:
+        return [line for line, text in enumerate(lines) if text]
+    return range(may_be_header and end == n_rows + 1, max(end, min(n_rows, len(lines))))
+
+
+def split_lines(table: Table, lines: Values, keys: Sequence[Key]) -> Table | None:
+    """A table of ids and labels, if the lines are mostly one of our ids and something else."""
+    filled = {line: text for line, text in enumerate(lines) if text}
+    if 2 * len(set(filled.values())) <= len(filled):
+        return None
+    is_suspect = False
+    for form in _ID_AND_LABEL:
+        found = (form.fullmatch(text) for text in filled.values())
+        records = [each.groupdict() if each else {"id": None, "label": None} for each in found]
+        ids, labels = ({canonical(r[part]) for r in records} - {None} for part in ("id", "label"))
+        # The first words of labels repeat, or are all that differs, as in `2 stars`.
+        if len(ids) < 0.9 * len(records) or len({str(y).rstrip("s") for y in labels}) < 2:
+            continue
+        if any(2 * len(ids & k.rows.keys()) > len(ids) for k in keys if k.is_named or k.is_text):
+            start = roles.is_label(records[0]["label"] or "")
+            places = list(map(table.place, filled))
+            return Records(table.path, records[start:], places[start:], is_typed=True)
+        is_suspect |= len(ids) >= max(_FEWEST_LINES, 2 * len(labels)) and form is _ID_AND_LABEL[1]
+    if is_suspect:
+        raise InputError(
+            f"{table.path}: its lines, such as {next(iter(filled.values()))!r:.60}, look like an "
+            "id and a label, but the embeddings have no such ids; keep only the label on each line"
+        )
+    return None

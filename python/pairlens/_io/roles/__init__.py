@@ -1,0 +1,1 @@
+"""The second step: which columns are the embeddings, the labels and the texts."""
