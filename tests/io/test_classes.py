@@ -170,3 +170,25 @@ def test_a_file_of_groups_may_have_other_columns_and_ids_alone_are_no_labels():
     assert pl.read("x.npy", groups="g.csv").groups.tolist() == list("ppqq")
     with pytest.raises(ValueError, match="no column of labels"):
         labels_of(save("y.csv", id=list("abcd")))
+
+
+def test_an_object_in_some_rows_is_not_taken_for_no_label(write):
+    labels = ["a", {"choices": ["a", "b"]}, "b", "a"]
+    with pytest.raises(ValueError, match=r"line 2, column 'label': .* is an object"):
+        labels_of(write("y.jsonl", "\n".join(json.dumps({"label": y}) for y in labels)))
+
+
+def test_a_stray_number_does_not_stand_in_for_nested_answers(write):
+    tasks = [{"annotations": [{"result": y}], "project": 1} for y in "abab"]
+    with pytest.raises(ValueError, match="'annotations', 'project'; choose one"):
+        labels_of(write("y.json", json.dumps(tasks)))
+
+
+def test_a_rejected_answer_keeps_its_group():
+    save("y.csv", label=list("abab"), split=list("ppqq"), answer=["reject", *["accept"] * 3])
+    assert pl.read("x.npy", "y.csv", groups="split").groups.tolist() == list("ppqq")
+
+
+def test_mturk_leaves_out_the_last_cells(write):
+    lines = ['"Answer.label","Approve","Reject"', *(f'"{y}"' for y in "abab")]
+    assert labels_of(write("y.csv", "\n".join(f'"w",{line}' for line in lines))) == list("abab")

@@ -115,7 +115,8 @@ def test_the_separator_that_excel_declares(mark, save):
 
 
 @pytest.mark.parametrize(
-    "titles", ["400,410,420,430", "10,20,30,40", "1602.5,1599.1,1595.7,1592.3"]
+    "titles",
+    ["400,410,420,430", "10,20,30,40", "400.5,401.0,401.5,402.0", "1602.5,1599.1,1595.7,1592.3"],
 )
 def test_a_header_of_numbers_is_found_or_refused(titles, save):
     rows = [joined(row, ",") for row in X]
@@ -167,13 +168,13 @@ def test_one_hot_columns_beside_the_dimensions(wanted):
 
 def test_a_row_in_two_classes_is_refused(write):
     np.save("a.npy", X[:2])
-    with pytest.raises(ValueError, match="line 3 is in several classes, 'cat', 'dog'"):
+    with pytest.raises(ValueError, match=r"line 3, column 'cat', 'dog': .* not one-hot"):
         pl.read("a.npy", write("y.csv", "cat,dog\n1,0\n1,1\n"))
 
 
 def test_a_bad_cell_or_another_column_hides_no_class(write):
     np.save("a.npy", X)
-    with pytest.raises(ValueError, match="line 7 has 'inf' among its one-hot columns"):
+    with pytest.raises(ValueError, match=r"line 7, .*'inf'.* not one-hot"):
         pl.read("a.npy", write("y.csv", "a,b,c\n" + "1,0,0\n" * 5 + "0,0,inf\n"))
     with pytest.raises(ValueError, match=r"'a,b', 'note'; choose one, as in y\.csv:a,b"):
         pl.read("a.npy", write("y.csv", "a,b,note\n" + "1,0,\n0,1,sure\n" * 3))
@@ -278,3 +279,15 @@ def test_each_kind_of_float8_has_its_own_values(kind):
     pytest.importorskip("safetensors.torch").save_file({"rows": rows}, "a.safetensors")
     for name in ("a.pt", "a.safetensors"):
         np.testing.assert_array_equal(pl.read(name).matrix, rows.float().numpy())
+
+
+def test_row_names_of_r_beside_unquoted_text(save):
+    np.save("a.npy", X[:2])
+    data = pl.read("a.npy", save("y.tsv", ["id\tlabel", "9\tp\tcat", "4\tq\tdog"]))
+    assert (data.ids.tolist(), data.labels.tolist()) == (["p", "q"], ["cat", "dog"])
+
+
+def test_packed_bits_are_noticed_in_any_format(write):
+    packed = np.packbits(np.random.default_rng(0).normal(size=(50, 64)) > 0, axis=1)
+    with pytest.raises(ValueError, match="look like packed bits"):
+        pl.read(write("a.json", json.dumps(packed.tolist())))

@@ -112,6 +112,10 @@ WRITERS = {
     "list.jsonl": lambda p: listed().to_json(p, orient="records", lines=True),
     "wide.jsonl.gz": lambda p: wide().to_json(p, orient="records", lines=True),
     "list.json": lambda p: listed().to_json(p, orient="records", indent=2),
+    "table.json": lambda p: listed().to_json(p, orient="table"),
+    "fetched.json": lambda p: p.write_text(
+        listed().set_index("id").to_json(orient="index").join(['{"name":"","vectors":', "}"])
+    ),
     "lines.json": lambda p: listed().to_json(p, orient="records", lines=True),
     "columns.json": lambda p: p.write_text(json.dumps({"v": X.tolist(), "labels": Y.tolist()})),
     "reply.json": lambda p: p.write_text(

@@ -157,7 +157,7 @@ def test_a_worksheet_joins_by_row_though_a_spreadsheet_changed_its_texts():
 
 
 def test_row_numbers_may_be_typed_in_any_way_and_a_stray_one_is_placed(write):
-    assert labels_of(save_rows(), write("y.csv", "row,label\n２,a\n1e0,b\n"))[:3] == [
+    assert labels_of(save_rows(), write("y.csv", "row,label\n２,a\n1.0,b\n"))[:3] == [
         None,
         "b",
         "a",
@@ -290,3 +290,66 @@ def test_the_files_of_one_folder_share_its_ids(write):
     for name in "ab":
         np.save(f"zoo/{name}.npy", X)
     assert labels_of("zoo") == Y
+
+
+def test_a_headerless_first_line_with_one_of_the_ids_is_a_row(write):
+    words = [letter * 2 for letter in "abcdefghijkl"]
+    save_rows(id=words, text=TEXTS)
+    assert labels_of("x.csv", write("y.tsv", f"{TEXTS[2]}\tfox\n{TEXTS[0]}\tcat\n"))[:3] == [
+        "cat",
+        None,
+        "fox",
+    ]
+    with pytest.raises(ValueError, match="may be a header, or a row with the id 'cc'"):
+        pl.read("x.csv", write("y.csv", "cc,fox\naa,cat\n"))
+    assert labels_of("x.csv", write("y.csv", "pair,kind\ncc,fox\naa,cat\n"))[:3] == [
+        "cat",
+        None,
+        "fox",
+    ]
+
+
+def test_a_column_of_the_ids_is_never_the_labels(write):
+    write("y.tsv", "".join(f"{Y[row]}\t{NAMES[row]}\n" for row in SHUFFLED))
+    assert labels_of(save_rows(id=NAMES), "y.tsv") == Y
+
+
+def test_rows_without_ids_cannot_follow_two_files_in_different_orders():
+    pd.DataFrame({"id": FILES[::-1], "text": TEXTS[::-1]}).to_csv("t.csv", index=False)
+    names = save_rows(), save_labels(IN_ORDER, id=FILES)
+    with pytest.raises(ValueError, match=r"different orders, and x\.csv has no ids.*--id id"):
+        pl.read(*names, texts="t.csv")
+    assert pl.read(*names, texts="t.csv", id_column="id").texts.tolist() == TEXTS
+
+
+def test_a_worksheet_whose_ids_a_tool_replaced_is_caught():
+    names = save_rows(id=IN_ORDER[::-1]), save_labels(SHUFFLED[:5], {"id": range(5)}, row=IN_ORDER)
+    with pytest.raises(ValueError, match=r"name different rows.*--id row, or --id id"):
+        pl.read(*names)
+    expected = [Y[row] if row in SHUFFLED[:5] else None for row in range(N)]
+    assert labels_of(*names, id_column="row") == expected
+
+
+def test_annotators_lines_join_by_text_and_a_constant_is_no_id():
+    own = {"annotator": [1] * N + [2] * N}
+    assert labels_of(save_rows(text=TEXTS), save_labels([*SHUFFLED] * 2, own, text=TEXTS)) == Y
+    own = {"_annotator_id": "ann", "_view_id": "choice"}
+    assert labels_of(save_rows(), save_labels(IN_ORDER, own)) == Y
+
+
+def test_replies_of_several_rows_each_show_their_order(write):
+    save_rows(custom_id=[f"request-{number}" for number in np.repeat([2, 0, 1], 4)])
+    with pytest.raises(ValueError, match="numbers the rows in another order"):
+        pl.read("x.csv", write("y.txt", "\n".join(Y)))
+
+
+def test_an_array_follows_the_numbers_of_the_chosen_key():
+    np.save("b.npy", X)
+    data = pl.read([save_rows("x.csv", SHUFFLED, custom_id=NAMES), "b.npy"], id_column="custom_id")
+    np.testing.assert_array_equal(*data.encoders.values())
+
+
+def test_a_name_may_end_in_a_full_stop():
+    keys = {"Nr.": 100 + 7 * IN_ORDER}
+    with pytest.warns(UserWarning, match="left out of the dimensions"):
+        assert labels_of(save_rows(**keys), save_labels(SHUFFLED, **keys)) == Y

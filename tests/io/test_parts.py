@@ -1,5 +1,7 @@
 """Shards and partitions are one table; checkpoints are encoders."""
 
+import os
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ import pandas as pd
 import pytest
 
 import pairlens as pl
+from command_line import run
+from pairlens._io.formats.stacked import Stacked
 
 X = np.arange(24).reshape(12, 2) + 0.5
 TABLE = pd.DataFrame(
@@ -185,3 +189,31 @@ def test_partitions_have_lost_the_order_that_a_list_of_labels_needs(write):
     with pytest.raises(ValueError, match="sorted into partitions"):
         pl.read("x", write("y.txt", "p\nq\n" * 6))
     assert pl.read("x", "y.txt", id_column="none").labels.tolist() == ["p", "q"] * 6
+
+
+def test_a_worksheet_as_long_as_each_shard_shows_nothing(write):
+    for number in range(4):
+        np.save(f"x/emb{number}.npy", X[3 * number : 3 * number + 3])
+    with pytest.raises(ValueError, match="--shards"):
+        pl.read("x", write("y.csv", "row,label\n7,a\n1,b\n10,a\n"))
+
+
+def test_shards_may_outnumber_the_files_that_a_process_may_open():
+    rows = np.arange(600.0).reshape(300, 2)
+    for number, row in enumerate(rows):
+        np.save(f"x/part-{number}.npy", row[None])
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/dev/fd")) + 100, limits[1]))
+    try:
+        np.testing.assert_array_equal(pl.read("x").matrix, rows)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_count_leaves_a_folders_shards_on_disk(capsys, monkeypatch):
+    for number, rows in enumerate([slice(5), slice(5, None)]):
+        np.save(f"x/emb_{number}.npy", X[rows])
+        TABLE[["id", "label"]][rows].to_parquet(f"x/metadata_{number}.parquet")
+    monkeypatch.setattr(Stacked, "matrix", None)
+    counted = run(capsys, "count", "x", "--radii", "3,9", "--json").out
+    assert pl.PairCounts.from_json(counted) == pl.count_pairs(X, TABLE["label"], [3, 9])

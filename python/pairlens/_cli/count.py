@@ -102,22 +102,10 @@ def _on_disk(names: list[str], reading: options.Reading) -> tuple[Any, Any, int 
     """Rows, labels, and a mark for no label that is still to apply. Plain arrays stay unread."""
     import numpy as np
 
-    from .._counting.scale import as_source
-    from .._io import MANIFEST, read_about, read_dataset
-    from .._io.folders import in_order, series_of
-    from .._io.roles.matrices import looks_packed
+    from .._io import read_about, read_dataset
 
-    paths, rows = [Path(name).expanduser() for name in names], None
-    if {path.suffix for path in paths} == {".npy"} and not (paths[0].parent / MANIFEST).exists():
-        with suppress(*(TypeError, ValueError) * (len(paths) == 1)):  # The full reader says why.
-            rows = as_source(in_order(paths) if len({*map(series_of, paths)}) == 1 else paths)
-    may_be_bits = rows is not None and reading.packed_bits is not False
-    if (
-        rows is None
-        or not len(rows)
-        or reading.packed_bits
-        or (may_be_bits and looks_packed(np.load(paths[0], "r"), ""))
-    ):
+    where = Path(names[0] if len(names) == 1 else f"the set of {len(names)} shards").expanduser()
+    if (rows := _plain_arrays(names, reading)) is None:
         reading = replace(reading, shards=True) if len(names) > 1 else reading
         data = read_dataset(names, inputs.options_of(reading))[0]
         return data.matrix, data.labels, None
@@ -127,8 +115,39 @@ def _on_disk(names: list[str], reading: options.Reading) -> tuple[Any, Any, int 
             labels = np.load(first, "r")
             if labels.dtype.kind in "iu" and labels.shape == (len(rows),):
                 return rows, labels, int(reading.unlabeled) if reading.unlabeled else None
-    where = paths[0] if len(paths) == 1 else Path(f"the set of {len(paths)} shards")
-    return rows, read_about(where, len(rows), {}, inputs.options_of(reading)).labels, None
+    return rows, read_about(where, len(rows), (), inputs.options_of(reading)).labels, None
+
+
+def _plain_arrays(names: list[str], reading: options.Reading) -> Any:
+    """The rows of .npy files, or of a folder's .npy shards; None if they need the full reader."""
+    import numpy as np
+
+    from .._counting.scale import as_source
+    from .._io.files import Files
+    from .._io.folders import in_order, is_from_embed, series_of
+    from .._io.formats.stacked import Stacked
+    from .._io.roles.matrices import looks_packed
+
+    paths = [Path(name).expanduser() for name in names]
+    if len(paths) == 1 and paths[0].is_dir():
+        files = Files(names, inputs.options_of(reading))
+        encoders = files.encoders_in(paths[0])
+        if len(encoders) == 1 and isinstance(table := files.open(encoders[0]), Stacked):
+            paths = [] if table.is_partitioned else [part.path for part in table.parts]
+    if (
+        {path.suffix for path in paths} != {".npy"}
+        or is_from_embed(paths[0])
+        or reading.packed_bits
+    ):
+        return None
+    try:
+        rows = as_source(in_order(paths) if len({*map(series_of, paths)}) == 1 else paths)
+    except (TypeError, ValueError):
+        if len(names) > 1:
+            raise
+        return None  # The full reader says why.
+    may_be_bits = reading.packed_bits is None and looks_packed(np.load(paths[0], "r"))
+    return None if may_be_bits or not len(rows) else rows
 
 
 @contextmanager

@@ -137,7 +137,7 @@ def with_listed_labels(words: list[str]) -> list[str]:
 
 def _labels_among(files: list[str], *, is_last: bool) -> list[str]:
     """Those after the first may also be embeddings, which options are free to precede."""
-    from .._io.files import Files
+    from .._io.files import Files, Options
     from .._io.folders import in_order, series_of
     from .._io.roles.embeddings import holds_embeddings
 
@@ -145,6 +145,6 @@ def _labels_among(files: list[str], *, is_last: bool) -> list[str]:
         if series_of(path) == series_of(Path(files[0])):
             return True
         is_alike = is_last and path.suffix == Path(files[0]).suffix != ".npy"
-        return is_alike and not holds_embeddings(Files((), [], None, None).open(path))
+        return is_alike and not holds_embeddings(Files((), Options()).open(path))
 
     return list(map(str, in_order(takewhile(is_labels, map(Path, files)))))

@@ -105,5 +105,7 @@ def read_items(address: str, options: Options | None) -> Items:
         )
     if len(levels) == 1 and len({*levels["folder1"]} - {""}) > 1:
         levels["label"] = levels["folder1"]
-    data = read_about(folder, len(paths), {"id": paths, **levels}, options or Options())
+    columns = {"id": paths, **levels}
+    rows = [{name: cells[row] for name, cells in columns.items()} for row in range(len(paths))]
+    data = read_about(folder, len(rows), rows, options or Options())
     return Items(paths, folder, data.ids, data.labels, *shared_scale(folder, images))

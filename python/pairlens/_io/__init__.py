@@ -6,9 +6,9 @@
 
 from .dataset import Dataset, read, read_about, read_dataset, read_texts
 from .errors import InputError, blaming, listing
-from .folders import MANIFEST, in_order, role_of
+from .files import Options
+from .folders import MANIFEST, role_of
 from .formats import SUFFIXES
-from .reading import Options
 
 __all__ = [
     "MANIFEST",
@@ -17,7 +17,6 @@ __all__ = [
     "InputError",
     "Options",
     "blaming",
-    "in_order",
     "listing",
     "read",
     "read_about",

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from .encoders import OnFailure, read_encoders, rows_of, short_names, skipping, taken_columns
 from .errors import InputError, listing
-from .files import Files, Name, locate
+from .files import Files, Name, Options, locate
 from .formats import suffix_of
-from .formats.cells import Array, is_blank, objects
+from .formats.cells import Array, objects
 from .formats.table import Records
-from .reading import Options, Reading
+from .reading import Reading
 from .roles.labels import text_columns
-from .roles.values import cells_of
+from .roles.values import texts_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,20 +102,21 @@ def read_dataset(
 
     An encoder that fails goes to `on_failure`, if given, and is left out.
     """
-    files = Files(names, options.said(), options.id_column, options.shards)
-    if not (encoders := read_encoders(files, names, options, on_failure, sort=sort)):
+    files = Files(names, options)
+    if not (encoders := read_encoders(files, names, on_failure, sort=sort)):
         raise InputError(f"no embeddings could be read from {listing(map(os.fspath, names))}")
     # The odd one out is the one that fails, even where it comes first.
     lengths = Counter(encoder.rows.length for encoder in encoders)
     first = max((e.rows for e in encoders), key=lambda rows: (lengths[rows.length], rows.has_ids))
-    reading, joined = Reading(files, first, options), []
+    reading, joined = Reading(files, first), []
+    keyless = [encoder.rows.table.path for encoder in encoders if not encoder.rows.has_ids]
     for encoder in encoders:
         with skipping(on_failure):
             if (order := reading.joined.add_encoder(encoder.rows)) is not None:
-                for other in (e.rows.table.path for e in encoders if not e.rows.has_ids):
+                if keyless and encoder.rows.has_ids:
                     raise InputError(
-                        f"{other} has no ids, and {first.table.path} and {encoder.rows.table.path} "
-                        "are in different orders; give it ids"
+                        f"{keyless[0]} has no ids, and {first.table.path} and "
+                        f"{encoder.rows.table.path} are in different orders; give it ids"
                     )
                 encoder.matrix = encoder.matrix[order]
             joined.append(encoder)
@@ -125,33 +126,30 @@ def read_dataset(
 
 
 def read_about(
-    path: Path, length: int, columns: Mapping[str, Sequence[str]], options: Options
+    path: Path, length: int, rows: Sequence[Mapping[str, str]], options: Options
 ) -> Dataset:
-    """The labels of rows that no table holds, such as images, of which `columns` are known."""
-    table = Records(
-        path, [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    )
+    """The labels of rows that stay unread: images, of which `rows` tell, or a folder's shards."""
+    files, table = Files((), options), Records(path, rows)
     table.is_settled = True
-    files = Files((), options.said(), options.id_column, None)
-    return _described(Reading(files, rows_of(files, table, length, set(), options), options), {})[0]
+    if path.is_dir() and not rows:
+        table.path = files.encoders_in(path)[0]  # By which its ids and labels are noted.
+    return _described(Reading(files, rows_of(files, table, length)), {})[0]
 
 
 def read_texts(name: Name, options: Options) -> Dataset:
     """A table's texts, with their ids and labels."""
-    files = Files([name], options.said(), options.id_column, None)
-    table = files.open((address := locate(name)).path)
-    taken = taken_columns(table, options)
-    (column,) = [table.require(address.name)] if address.name else text_columns(table, *taken)
-    texts = ["" if is_blank(cell) else str(cell) for cell in cells_of(table, column)]
-    if table.is_list:
-        texts = list(filter(None, texts))
-        is_unnamed = column == "column1" and suffix_of(table.path) != ".txt"
-        if is_unnamed and " " not in texts[0] and all(" " in text for text in texts[1:3]):
-            raise InputError(
-                f"{table.path}: is {texts[0]!r:.60} a header? If so, give "
-                f"{table.path}:{texts[0]:.60}; if not, add a first line that says: text"
-            )
-    reading = Reading(files, rows_of(files, table, len(texts), set(), options), options)
+    files, (path, wanted) = Files([name], options), locate(name)
+    table = files.open(path)
+    taken = taken_columns(files, table)
+    column = table.require(wanted) if wanted else text_columns(table, *taken)[0]
+    texts = [text or "" for text in texts_of(table, column) if text or not table.is_list]
+    is_unnamed = table.is_list and column == "column1" and suffix_of(path) != ".txt"
+    if is_unnamed and " " not in texts[0] and all(" " in text for text in texts[1:3]):
+        raise InputError(
+            f"{path}: is {texts[0]!r:.60} a header? If so, give {path}:{texts[0]:.60}; "
+            "if not, add a first line that says: text"
+        )
+    reading = Reading(files, rows_of(files, table, len(texts)))
     return replace(_described(reading, {})[0], texts=objects(texts))
 
 

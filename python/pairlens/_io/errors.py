@@ -14,10 +14,6 @@ class NoRows(InputError):
     """A file with nothing in it, as a shard may be."""
 
 
-class NoEmbeddings(InputError):
-    """A file that is sound, and about something else."""
-
-
 def listing(items: Iterable[object], most: int = 8) -> str:
     """Quote items for a message, leaving out the middle of a long list."""
     quoted = [f"{item!r:.60}" for item in items]

@@ -4,10 +4,11 @@ import errno
 import glob
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from .._base.watch import Watch
 from . import folders
@@ -19,13 +20,26 @@ from .roles import names as roles
 from .roles.embeddings import holds_embeddings, may_hold_embeddings
 
 Name = str | os.PathLike[str]
+Address = tuple[Path, str | None]  # FILE, or FILE:NAME.
 
 
-class Address(NamedTuple):
-    """FILE, or FILE:NAME."""
+@dataclass(frozen=True)
+class Options:
+    """What the user said. `pairlens.read` describes each."""
 
-    path: Path
-    name: str | None = None
+    labels: Sequence[Name] = ()
+    id_column: str | None = None
+    unlabeled: object = None
+    classes: Name | Collection[object] | None = None
+    texts: Name | bool = False
+    groups: Name | None = None
+    shards: bool | None = None
+    packed_bits: bool | None = None
+
+    def said(self) -> list[str]:
+        """The names of files and columns that are about the rows."""
+        names = (*self.labels, self.id_column, self.texts, self.groups)
+        return [os.fspath(name) for name in names if isinstance(name, str | os.PathLike)]
 
 
 def find_file(text: Name) -> Address | None:
@@ -33,7 +47,7 @@ def find_file(text: Name) -> Address | None:
     text = os.path.expanduser(text)
     for end in (len(text), *reversed([colon.start() for colon in re.finditer(":", text)])):
         if os.path.exists(text[:end]):
-            return Address(Path(text[:end]), text[end + 1 :] or None)
+            return Path(text[:end]), text[end + 1 :] or None
     return None
 
 
@@ -44,35 +58,33 @@ def locate(text: Name) -> Address:
 
 
 def expanded(name: Name) -> Sequence[Name]:
-    """The files that a pattern fits, where no shell has listed them."""
-    return [name] if os.path.exists(name) else folders.in_order(map(Path, glob.glob(str(name))))
+    """The files that a pattern fits, where no shell has listed them; or else the name itself."""
+    found = [] if os.path.exists(name) else folders.in_order(map(Path, glob.glob(str(name))))
+    return found or [name]
 
 
 class Files:
-    def __init__(
-        self, names: Sequence[Name], said: list[str], id_column: str | None, shards: bool | None
-    ):
-        """A word in the `names` of the embeddings, or in what else was `said`, names a column."""
-        self._said, self._id, self._shards = said, id_column, shards
-        self._words = {word for text in (*names, *said) for word in re.split("[:,]", str(text))}
-        self._tables: dict[Path, Table] = {}
+    def __init__(self, names: Sequence[Name], options: Options):
+        self.options, self._tables = options, dict[Path, Table]()
+        self._words = {w for text in (*names, *options.said()) for w in re.split("[:,]", str(text))}
         self.beside: dict[Path, dict[str, list[Path]]] = {}  # By encoder, and then by role.
         self.watch = Watch()  # A file is read in several goes.
 
+    def _is_name(self, word: str) -> bool:
+        return word.strip(' "') in self._words or roles.is_known(word)
+
     def open(self, path: Path) -> Table:
-        if (real := path.resolve()) not in self._tables:
-            self.watch.add(path)
-            if not path.is_dir():
-                self._tables[real] = open_table(
-                    path, lambda w: w in self._words or roles.is_known(w)
-                )
-                is_ours = path.name == "labels.npy" and (path.parent / folders.MANIFEST).exists()
-                self._tables[real].is_settled = is_ours
-            elif not self._is_stated_table(path):
-                paths = folders.contents(path)
-                if len(set(map(folders.series_of, paths))) != 1:
-                    raise InputError(f"{path} is not one table; it has {listing(os.listdir(path))}")
-                self.stack(path, paths)
+        if (real := path.resolve()) in self._tables:
+            return self._tables[real]
+        self.watch.add(path)
+        if not path.is_dir():
+            table = self._tables[real] = open_table(path, self._is_name)
+            table.is_settled = path.name == "labels.npy" and folders.is_from_embed(path)
+        elif not self._is_stated_table(path):
+            paths = folders.contents(path)
+            if len(set(map(folders.series_of, paths))) != 1:
+                raise InputError(f"{path} is not one table; it has {listing(os.listdir(path))}")
+            self.stack(path, paths)
         return self._tables[real]
 
     def stack(self, path: Path, parts: Collection[Path]) -> Path:
@@ -84,7 +96,7 @@ class Files:
             self._tables[path.resolve()] = Stacked(path, list(tables.values()), partitions)
         return path
 
-    def _with_rows(self, paths: Collection[Path]) -> dict[Path, Table]:
+    def _with_rows(self, paths: Iterable[Path]) -> dict[Path, Table]:
         tables = {}
         for path in paths:
             with suppress(NoRows):  # Spark writes a file for every task, with rows or none.
@@ -94,7 +106,7 @@ class Files:
     def _is_stated_table(self, folder: Path) -> bool:
         with blaming(folder):
             parts = folders.stated_parts(folder)
-            is_one = parts and (self._shards or not folders.are_versions(folder, self.open))
+            is_one = parts and (self.options.shards or not folders.are_versions(folder, self.open))
             return bool(is_one and self.stack(folder, parts))
 
     def encoders_in(self, folder: Path) -> list[Path]:
@@ -107,37 +119,36 @@ class Files:
 
     def _is_table(self, subfolder: Path, around: list[Path]) -> bool:
         try:
-            if self._is_stated_table(subfolder):
-                return True
             files = list(filter(Path.is_file, folders.contents(subfolder)))
-            return self.sort(files, around) == [subfolder]
+            return self._is_stated_table(subfolder) or self.sort(files, around) == [subfolder]
         except InputError as error:
             warn(subfolder, f"it is passed over, since {error}")
             return False
 
     def sort(self, paths: Sequence[Path], around: Sequence[Path] = ()) -> list[Path]:
         """The encoders among some files, with shards stacked. The rest are noted as `beside`."""
-        series: dict[Path, list[Path]] = {}
-        for path in (path for path in paths if path.name != folders.MANIFEST):
-            series.setdefault(folders.series_of(path), []).append(path)
+        series, beside = defaultdict[Path, list[Path]](list), defaultdict[str, list[Path]](list)
+        for path in paths:
+            series[folders.series_of(path)].append(path)
         has_arrays = any(name.suffix == ".npy" and len(own) > 1 for name, own in series.items())
-        beside: dict[str, list[Path]] = {}
-        witnesses = [*around, *(Path(text) for text in self._said if os.path.exists(text))]
+        witnesses = [*around, *(Path(text) for text in self.options.said() if os.path.exists(text))]
         for name, members in list(series.items()):
             shown = name if len(members) > 1 else members[0]
             if role := folders.role_of(shown) or self._role_by_content(members[0], has_arrays):
-                beside.setdefault(role, []).append(self.stack(shown, series.pop(name)))
-            if len(members) == 1 or role == "metadata":
+                beside[role].append(self.stack(shown, folders.in_order(series.pop(name))))
+            if role == "metadata" or (len(members) == 1 and role != "manifest"):
                 witnesses.append(shown)
-        if self._shards and len(series) > 1 and all(len(own) == 1 for own in series.values()):
-            series = {Path(): [own[0] for own in series.values()]}
-        encoders = []
-        for name, members in series.items():
-            if self._are_shards(members, witnesses):
-                members = members if name == Path() else folders.in_order(members)
-                members = [self.stack(members[0].parent if len(series) == 1 else name, members)]
-            encoders += members
-        self.beside |= dict.fromkeys(encoders, beside)
+        if self.options.shards and len(series) > 1 and all(len(s) == 1 for s in series.values()):
+            encoders = [path for (path,) in series.values()]  # Of any names, in the order given.
+            encoders = [self.stack(encoders[0].parent, encoders)]
+        else:
+            encoders = []
+            for name, members in series.items():
+                if self._are_shards(members, witnesses):
+                    shown = members[0].parent if len(series) == 1 else name
+                    members = [self.stack(shown, folders.in_order(members))]
+                encoders += members
+        self.beside |= {encoder: dict(beside) for encoder in encoders}
         return encoders
 
     def _role_by_content(self, path: Path, has_arrays: bool) -> str | None:
@@ -152,8 +163,14 @@ class Files:
     def _are_shards(self, paths: list[Path], witnesses: list[Path]) -> bool:
         if len(paths) == 1:
             return folders.is_lone_shard(paths[0])
-        if self._shards is not None:
-            return self._shards
+        if self.options.shards is not None:
+            return self.options.shards
         parts = list(self._with_rows(paths).values())
-        others = map(self.open, (path for path in witnesses if path not in paths))
-        return all(map(may_hold_embeddings, parts)) and folders.are_shards(parts, others, self._id)
+        if not parts or not all(map(may_hold_embeddings, parts)):
+            return False
+        return folders.are_shards(parts, self._readable(witnesses), self.options.id_column)
+
+    def _readable(self, paths: list[Path]) -> Iterable[Table]:
+        for path in paths:
+            with suppress(InputError):  # It is reported if it is needed.
+                yield self.open(path)

@@ -13,7 +13,7 @@ from .formats import ARROW, SUFFIXES, suffix_of
 from .formats.cells import Kind
 from .formats.stacked import Partition
 from .formats.table import Table
-from .join.keys import find_keys
+from .join.keys import Key, find_keys
 from .roles import names as roles
 
 MANIFEST = "pairlens.json"  # Marks a folder that `pairlens embed` wrote.
@@ -48,6 +48,10 @@ def series_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent / (name + suffix_of(path))
 
 
+def is_from_embed(path: Path) -> bool:
+    return (path.parent / MANIFEST).exists()
+
+
 def is_lone_shard(path: Path) -> bool:
     """As `data/part-0.parquet` and `img_emb/img_emb_0.npy` are, where there is no other."""
     is_numbered = _WRITERS_NAME.search(path.name) or path.stem == f"{path.parent.name}_0"
@@ -55,7 +59,9 @@ def is_lone_shard(path: Path) -> bool:
 
 
 def role_of(path: Path) -> str | None:
-    """`labels`, `ids` or `metadata`, if the name says that this is no encoder."""
+    """What a file is, if its name says that it is no encoder."""
+    if path.name == MANIFEST:
+        return "manifest"
     word = re.sub(r"[-_*]+$", "", stem_of(path))
     if re.fullmatch(r"meta(data)?([-_]?\d+)?", word, re.I):
         return "metadata"
@@ -96,7 +102,7 @@ def are_versions(folder: Path, open_table: Callable[[Path], Table]) -> bool:
 
 def are_shards(parts: Sequence[Table], others: Iterable[Table], id_column: str | None) -> bool:
     """Of files whose names differ only by a number. `others` may be about the same rows."""
-    if (parts[0].path.parent / MANIFEST).exists() or len(set(map(_shape, parts))) > 1:
+    if is_from_embed(parts[0].path) or len(set(map(_shape, parts))) > 1:
         return False
     if _WRITERS_NAME.search(parts[0].path.name):
         return True
@@ -105,12 +111,17 @@ def are_shards(parts: Sequence[Table], others: Iterable[Table], id_column: str |
     lengths = [part.count_rows() for part in parts]
     if len(set(lengths)) > 1:
         return True
-    if known := {table.count_rows() for table in others} & {lengths[0], sum(lengths)}:
+    others = (other for other in others if other not in parts and not _lists_some_rows(other))
+    if known := {other.count_rows() for other in others} & {lengths[0], sum(lengths)}:
         return sum(lengths) in known
     raise InputError(
         f"{listing((str(part.path) for part in parts), 4)} may be encoders of the same rows, or "
         "the shards of one; give --no-shards (shards=False) or --shards (shards=True)"
     )
+
+
+def _lists_some_rows(table: Table) -> bool:
+    return roles.ROW in table.columns and not Key(table, roles.ROW).is_numbering
 
 
 def _shape(table: Table) -> tuple[int, ...]:
@@ -121,10 +132,8 @@ def _shape(table: Table) -> tuple[int, ...]:
 def _share_ids(parts: Sequence[Table], id_column: str | None) -> bool | None:
     """None without ids. Each shard may count its own rows, so a count is the last resort."""
     keys = [key for key in find_keys(parts[0], id_column, ()) if key.is_varied]
-    keys = [key for key in keys if key.is_named or roles.is_text(key.name)]
-    for key in sorted(keys, key=lambda key: key.is_counter and not key.is_text)[:1]:
-        others = [find_keys(part, key.name, ())[0] for part in parts[1:] if part.find(key.name)]
-        return all(
-            2 * len(key.rows.keys() & other.rows.keys()) > len(other.rows) for other in others
-        )
-    return None
+    if not (keys := [key for key in keys if key.is_named or roles.is_text(key.name)]):
+        return None
+    key = min(keys, key=lambda key: key.is_counter and not key.is_text)
+    others = (Key(part, key.name).rows for part in parts[1:] if key.name in part.columns)
+    return all(2 * len(key.rows.keys() & ids) > len(ids) for ids in others)

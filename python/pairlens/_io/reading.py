@@ -1,8 +1,7 @@
 """Where the labels, texts and groups of some rows are, from what the user said."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -11,45 +10,28 @@ from . import folders
 from .errors import InputError, blaming, listing
 from .files import Files, Name, expanded, find_file, locate
 from .formats import SUFFIXES, suffix_of
-from .formats.cells import Array, Kind, is_blank, objects
+from .formats.cells import Array, Kind, objects
 from .formats.table import Table, open_text
-from .join.joined import Cells, Joined
+from .join.joined import Joined
 from .join.keys import NO_ID, Rows
 from .join.lines import split_lines
 from .roles import names as roles
 from .roles.classes import as_labels, settle
 from .roles.labels import given_labels, group_columns, label_columns, named_labels, text_columns
-from .roles.values import Values, canonical, cells_of, plain_values
+from .roles.values import Cells, Values, canonical, plain_values, texts_of
 
 Source = tuple[Table, list[str]]  # A table, and the columns in it that have some role.
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the user said. `pairlens.read` describes each."""
-
-    labels: Sequence[Name] = ()
-    id_column: str | None = None
-    unlabeled: object = None
-    classes: Name | Collection[object] | None = None
-    texts: Name | bool = False
-    groups: Name | None = None
-    shards: bool | None = None
-    packed_bits: bool | None = None
-
-    def said(self) -> list[str]:
-        """The names of files and columns that are about the rows."""
-        names = (*self.labels, self.id_column, self.texts, self.groups)
-        return [os.fspath(name) for name in names if isinstance(name, str | os.PathLike)]
-
-
 class Reading:
-    def __init__(self, files: Files, first: Rows, options: Options):
-        self._files, self._options = files, options
-        self._beside = files.beside.get(first.table.path, {})
-        self._metadata = list(map(files.open, self._beside.get("metadata", ())))
-        parallel = map(files.open, self._beside.get("labels", ()) if "ids" in self._beside else ())
-        self.joined = Joined(first, options.id_column, [*parallel, *self._metadata])
+    def __init__(self, files: Files, first: Rows):
+        self._files, self._options = files, files.options
+        self._beside = beside = files.beside.get(first.table.path, {})
+        self._metadata = list(map(files.open, beside.get("metadata", ())))
+        parallel = beside.get("metadata", []) + (
+            beside.get("labels", []) if "ids" in beside else []
+        )
+        self.joined = Joined(first, files.options.id_column, parallel)
 
     def _tables(self) -> list[Table]:
         return list(dict.fromkeys([*self.joined.places, *self._metadata]))
@@ -64,10 +46,11 @@ class Reading:
                 f"{text!r} is neither a file nor a column of {tables[0].path}, "
                 f"which has {listing(tables[0].columns)}"
             )
-        table = self._files.open(address.path)
-        if address.name:
-            return [(table, named_labels(table, address.name) or [table.require(address.name)])]
-        return [(table, pick(table, table.find(self._options.id_column or "")))]
+        table, name = self._files.open(address[0]), address[1]
+        if name:
+            return [(table, named_labels(table, name) or [table.require(name)])]
+        table, key = self.joined.with_key(table)
+        return [(table, pick(table, key))]
 
     def _usual_labels(self) -> list[Source]:
         """Those of the folder, or else of the tables of embeddings or their metadata."""
@@ -76,37 +59,35 @@ class Reading:
         found = [(t, list(filter(roles.is_plain_label, t.columns))) for t in self._tables()]
         if not paths and (found := [(table, names) for table, names in found if len(names) == 1]):
             return found
-        projector = [table.path for table in self._metadata if table.is_typed]
-        return self._find((paths or projector)[0], label_columns) if paths or projector else []
+        paths = paths or [table.path for table in self._metadata if table.is_typed]  # Projector's
+        return self._find(paths[0], label_columns) if paths else []
 
     def _label_sources(self) -> list[list[Source]]:
         """For each --labels."""
-        names = [path for name in self._options.labels for path in expanded(name) or [name]]
+        names = [path for name in self._options.labels for path in expanded(name)]
         paths = [Path(name) for name in names if os.path.isfile(name)]
         if len(paths) == len(names) > 1 and len(series := {*map(folders.series_of, paths)}) == 1:
             whole = self._files.open(self._files.stack(series.pop(), folders.in_order(paths)))
             if whole.count_rows() == self.joined.rows.length:  # They are shards.
-                return [[(whole, label_columns(whole, self._options.id_column))]]
+                return [[(whole, label_columns(*self.joined.with_key(whole)))]]
         found = []
         for name in names:  # `label` also names those that would be found without it.
             is_usual = name == roles.LABEL and not any(t.find(roles.LABEL) for t in self._tables())
             found.append((is_usual and self._usual_labels()) or self._find(name, label_columns))
         return found or [self._usual_labels()]
 
-    def _cells(self, table: Table, names: list[str]) -> Cells:
-        values = given_labels(table, names)
+    def _cells(self, table: Table, names: list[str], values: Values) -> Cells:
         if table.is_list and (split := split_lines(table, values, self.joined.rows.keys)):
-            return self._cells(split, [roles.LABEL])
+            return Cells(split, [roles.LABEL], plain_values(split, [roles.LABEL]))
         return Cells(table, names, values)
 
     def labels(self) -> tuple[Array | None, Array | None]:
         """Each row's label, and the rows that the last of several --labels added."""
         batches = self._label_sources()
-        if not (columns := [self._cells(*source) for batch in batches for source in batch]):
+        columns = [self._cells(*s, given_labels(*s)) for sources in batches for s in sources]
+        if not columns:
             return None, None
-        written = [(cells.table, cells.values) for cells in columns]
-        meaning = settle(written, self.classes(), canonical(self._options.unlabeled))
-        columns = [cells._replace(values=list(map(meaning.get, cells.values))) for cells in columns]
+        columns = settle(columns, self.classes(), canonical(self._options.unlabeled))
         merged, latest = self.joined.merged(columns), None
         if len(batches) > 1:
             earlier = self.joined.merged(columns[: -len(batches[-1])])
@@ -117,13 +98,12 @@ class Reading:
         if (given := self._options.classes) is None:
             return None
         if isinstance(given, str | os.PathLike):
-            path = locate(given).path
+            path = locate(given)[0]
             if suffix_of(path) == ".txt" or suffix_of(path) not in SUFFIXES:
                 with blaming(path), open_text(path) as lines:  # Each is a class, whatever it holds.
                     given = list(lines)
             else:
-                table, names = self._find(given, label_columns)[0]
-                given = plain_values(table, names[0])
+                given = plain_values(*self._find(given, label_columns)[0])
         if not (classes := list(dict.fromkeys(filter(None, map(canonical, given))))):
             raise InputError(f"there is no class in {self._options.classes}")
         return classes
@@ -131,11 +111,9 @@ class Reading:
     def groups(self) -> Array | None:
         if self._options.groups is None:
             return None
-        cells = self._cells(*self._find(self._options.groups, group_columns)[0])
-        meaning = settle([(cells.table, cells.values)], None, None, are_classes=False)
-        return as_labels(
-            self.joined.merged([cells._replace(values=[*map(meaning.get, cells.values)])])
-        )
+        table, names = self._find(self._options.groups, group_columns)[0]
+        cells = self._cells(table, names, plain_values(table, names))
+        return as_labels(self.joined.merged(settle([cells], None, None, are_classes=False)))
 
     def texts(self) -> Array | None:
         """As asked for, or from any table with a column that is named for them."""
@@ -150,14 +128,14 @@ class Reading:
         sources = sources if wanted is True else self._find(wanted, text_columns)
         texts: Values = [None] * self.joined.rows.length
         for table, names in sources[::-1]:  # A table of labels may cover only some rows.
-            values = [None if is_blank(cell) else str(cell) for cell in cells_of(table, names[0])]
+            values = texts_of(table, names[0])
             for line, row in self.joined.pairs(Cells(table, names, values)):
                 texts[row] = values[line]
         return objects(texts) if sources else None
 
     def finish(self) -> None:
         name, rows = self._options.id_column, self.joined.rows
-        is_found = any(key.is_chosen for key in rows.keys) or name in (None, NO_ID)
+        is_found = any(key.is_chosen for key in rows.keys) or name == NO_ID
         if name and not (is_found or any(table.find(name) for table in self._tables())):
             rows.table.require(name)
         self._files.watch.check()

@@ -17,23 +17,18 @@ _REPORT_END = b"<footer>Made with pairlens "
 
 def check_target(path: Path, inputs: Iterable[str], *, overwrite: bool) -> None:
     """`inputs` are what the user gave to read: files, folders, patterns or columns."""
-    found = filter(None, (find_file(name) for text in inputs for name in expanded(text) or [text]))
-    check_output(
-        path,
-        (
-            file
-            for each in found
-            for file in (each.path, *each.path.rglob("*.*"))
-            if file.suffix != ".html"
-        ),
+    found = filter(None, (find_file(name) for text in inputs for name in expanded(text)))
+    read = (file for given, _ in found for file in (given, *given.rglob("*.*")))
+    check_output(path, (file for file in read if file.suffix != ".html"))
+    if overwrite or not path.exists() or not (size := path.stat().st_size):
+        return
+    with path.open("rb") as file:
+        file.seek(max(0, size - 100))
+        if _REPORT_END in file.read():
+            return
+    raise FileExistsError(
+        f"cannot write {path}: it exists; choose another name, or give --overwrite"
     )
-    if path.exists() and path.stat().st_size and not overwrite:
-        with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - 100))
-            if _REPORT_END not in file.read():
-                raise FileExistsError(
-                    f"cannot write {path}: it exists; choose another name, or give --overwrite"
-                )
 
 
 def write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:

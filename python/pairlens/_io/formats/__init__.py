@@ -1,6 +1,5 @@
 """The first step: a format gives named columns. It knows nothing of what they are for."""
 
-import re
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from ..errors import NoRows, blaming
 from . import arrays, hdf5
 from .json_records import read_json
+from .layout import find_layout
 from .table import IsName, Table, open_text
 
 _BINARY: dict[str, Callable[[Path], Table]] = {
@@ -22,17 +22,7 @@ ARROW = (".parquet", ".pq", ".arrow", ".feather")
 _SVMLIGHT = (".svm", ".svmlight", ".libsvm")
 _DELIMITED = (".csv", ".tsv", ".txt", ".vec", ".emb")
 _JSON = (".jsonl", ".ndjson", ".json")
-_REFUSED = {
-    **dict.fromkeys(
-        (".pkl", ".pickle", ".joblib"),
-        "loading a pickle could run code. Save the array with np.save(file, np.asarray(rows))",
-    ),
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the sheet as CSV UTF-8"),
-}
 SUFFIXES = (*_BINARY, *ARROW, *_DELIMITED, *_SVMLIGHT, *_JSON)
-_SVMLIGHT_LINE = re.compile(
-    r"[-+]?[\d.e+]+( +qid:\d+)?(\s+\d+:[-+]?[\d.]+(e[-+]?\d+)?)*\s*(#.*)?", re.I
-)
 
 
 def suffix_of(path: Path) -> str:
@@ -43,8 +33,10 @@ def open_table(path: Path, is_name: IsName) -> Table:
     """The readers that use pyarrow are imported late: it costs 0.1 s and 30 MB."""
     with blaming(path):
         suffix = suffix_of(path)
-        if suffix in _REFUSED:
-            raise ValueError(_REFUSED[suffix])
+        if suffix in (".pkl", ".pickle", ".joblib"):
+            raise ValueError("loading a pickle could run code. Save the rows with np.save(file, X)")
+        if suffix in (".xlsx", ".xls", ".ods"):
+            raise ValueError("save the sheet as CSV UTF-8")
         if suffix not in SUFFIXES:
             raise ValueError(f"unknown format; a file's name must end in {' '.join(SUFFIXES)}")
         if not path.is_file():
@@ -56,7 +48,8 @@ def open_table(path: Path, is_name: IsName) -> Table:
         if suffix in _DELIMITED:
             from .delimited import Delimited
 
-            return Delimited(path, suffix, is_name)
+            layout = find_layout(path, suffix, is_name)
+            return Delimited(path, layout, None if layout.has_words else is_name)
         if suffix in _JSON:
             return read_json(path, suffix, is_name)
         if path.suffix.lower() == ".gz":
@@ -71,4 +64,4 @@ def open_table(path: Path, is_name: IsName) -> Table:
 def _is_svmlight(path: Path) -> bool:
     with open_text(path) as file:
         lines = list(islice((line for line in map(str.strip, file) if line[:1] not in "#"), 20))
-    return ":" in "".join(lines) and all(map(_SVMLIGHT_LINE.fullmatch, lines))
+    return ":" in "".join(lines) and all(map(arrays.SVMLIGHT_LINE.fullmatch, lines))

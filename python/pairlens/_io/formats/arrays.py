@@ -3,10 +3,9 @@
 import io
 import json
 import pickle
+import re
 import zipfile
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -21,17 +20,11 @@ from ..._base.watch import mapped_from
 from .cells import Array, Kind
 from .table import SAMPLE_ROWS, Column, Table, describe, open_text
 
+SVMLIGHT_LINE = re.compile(r"([-+\d.e]+( +qid:\d+)?(\s+\d+:[-+\d.e]+)*)?\s*(#.*)?", re.IGNORECASE)
 _PICKLED = (
     "holds Python objects, and loading those could run code. Save embeddings with "
     "np.save(file, np.stack(rows)), and labels with np.save(file, np.asarray(labels, dtype=str))"
 )
-_SHORT_FLOATS = {
-    "BF16": "bfloat16",
-    "F8_E4M3": "float8_e4m3fn",
-    "F8_E5M2": "float8_e5m2",
-    "F8_E4M3FNUZ": "float8_e4m3fnuz",
-    "F8_E5M2FNUZ": "float8_e5m2fnuz",
-}
 
 
 class Stored(NamedTuple):
@@ -48,8 +41,7 @@ class Stored(NamedTuple):
 
 class Arrays(Table):
     def __init__(self, path: Path, arrays: Mapping[str, Stored], *, is_flat: bool = False):
-        self.path = path
-        self.is_flat = is_flat
+        self.path, self.is_flat = path, is_flat
         self._arrays = {name: stored for name, stored in arrays.items() if stored.shape}
         self.columns = {name: self._describe(name) for name in self._arrays}
 
@@ -71,31 +63,21 @@ class Arrays(Table):
         return _decoded(self._arrays[name].load())
 
     def matrix(self, names: list[str]) -> Array:
-        if len(names) == 1:
-            return self.values(names[0])
-        return np.column_stack([self.values(name) for name in names])
+        columns = list(map(self.values, names))
+        return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
 
 def _decoded(array: Array) -> Array:
     """Bytes as text; and bfloat16 or float8, which NumPy lacks, as the same values in float32."""
     if array.dtype.kind == "S":
         return np.char.decode(array, "utf-8")
-    if array.dtype.type.__module__ == "ml_dtypes":
-        return array.astype(np.float32)
-    return array
+    return array.astype(np.float32) if array.dtype.type.__module__ == "ml_dtypes" else array
 
 
 def dense(sparse: Any) -> Array:
     size = sparse.shape[0] * sparse.shape[1] * sparse.dtype.itemsize
     require_memory(size, "the dense form of this sparse matrix", "reduce its width first")
     return sparse.toarray()
-
-
-def from_array(path: Path, array: Array) -> Table:
-    if array.dtype.names:
-        columns = {name: Stored.of(array[name]) for name in array.dtype.names}
-        return Arrays(path, columns, is_flat=True)
-    return Arrays(path, {"array": Stored.of(array)})
 
 
 def _npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
@@ -113,7 +95,11 @@ def read_npy(path: Path) -> Table:
         raise ValueError(f"this object array {_PICKLED}")
     if missing > 0:
         raise ValueError(f"cut short: {missing:,} bytes of its {shape} array are missing")
-    return from_array(path, np.load(path, mmap_mode="r", allow_pickle=False))
+    load = partial(np.load, path, mmap_mode="r")  # A map holds its file open, and shards are many.
+    if dtype.names:
+        records = load()
+        return Arrays(path, {name: Stored.of(records[name]) for name in dtype.names}, is_flat=True)
+    return Arrays(path, {"array": Stored(shape, dtype, load)})
 
 
 def read_npz(path: Path) -> Table:
@@ -130,7 +116,7 @@ def read_npz(path: Path) -> Table:
     if {"format", "shape", "data"} <= arrays.keys():
         from scipy.sparse import load_npz
 
-        return from_array(path, dense(load_npz(path)))
+        return Arrays(path, {"array": Stored.of(dense(load_npz(path)))})
     return Arrays(path, arrays)
 
 
@@ -150,9 +136,10 @@ def read_safetensors(path: Path) -> Table:
 
 
 def _safetensors_dtype(code: str) -> Any:
-    if code in _SHORT_FLOATS:
-        return getattr(require("ml_dtypes", "io"), _SHORT_FLOATS[code])
-    if code != "BOOL" and not (code[0] in "FIU" and code[1:] in ("8", "16", "32", "64")):
+    if code in ("BF16", "F8_E4M3", "F8_E5M2", "F8_E4M3FNUZ", "F8_E5M2FNUZ"):
+        name = "float8_e4m3fn" if code == "F8_E4M3" else code.lower().replace("f", "float", 1)
+        return getattr(require("ml_dtypes", "io"), name)
+    if not re.fullmatch("BOOL|[FIU](8|16|32|64)", code):
         raise ValueError(f"it has a tensor of the type {code}; save it as float32")
     return np.bool_ if code == "BOOL" else f"<{code[0].lower()}{int(code[1:]) // 8}"
 
@@ -199,22 +186,13 @@ def read_svmlight(path: Path) -> Table:
     from sklearn.datasets import load_svmlight_file
 
     with open_text(path) as file:
-        lines = [f"{line.strip()}\n".encode() for line in file]
-
-    def load(part: list[bytes]) -> Any:
-        return load_svmlight_file(io.BytesIO(b"".join(part)), query_id=True)
-
+        lines = list(map(str.strip, file))
     try:
-        matrix, labels, queries = load(lines)
-    except (ValueError, OverflowError) as error:
-        # The library does not say where, so the shortest start of the file that fails is sought.
-        def fails(end: int) -> bool:
-            with suppress(ValueError, OverflowError):
-                return not load(lines[:end])
-            return True
-
-        line = bisect_left(range(len(lines) + 1), True, key=fails)
-        raise ValueError(f"line {line} is not 'label index:value ...' ({error})") from None
+        content = io.BytesIO("\n".join(lines).encode())
+        matrix, labels, queries = load_svmlight_file(content, query_id=True)
+    except (ValueError, OverflowError) as error:  # The library does not say where.
+        odd = (f"line {k}" for k, line in enumerate(lines, 1) if not SVMLIGHT_LINE.fullmatch(line))
+        raise ValueError(f"{next(odd, 'a line')} is not 'label index:value' ({error})") from None
     arrays = {"features": dense(matrix), "label": labels, "qid": queries}
     return Arrays(path, {name: Stored.of(array) for name, array in arrays.items() if len(array)})
 
@@ -228,4 +206,4 @@ def read_vecs(path: Path) -> Table:
     rows = np.memmap(path, [("width", "<i4"), ("values", value, (width,))], mode="r")
     if (odd := np.flatnonzero(rows["width"] != width)).size:
         raise ValueError(f"row {odd[0]} has width {rows['width'][odd[0]]}, and row 0 has {width}")
-    return from_array(path, rows["values"])
+    return Arrays(path, {"array": Stored.of(rows["values"])})

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,9 @@ from pyarrow import feather, parquet
 
 from ..._base.watch import mapped_from
 from ..errors import NoRows, listing
-from .cells import Array, Kind, is_spark_vector, objects, stack_blocks, stack_numbers
+from .cells import Array, Kind, is_spark_vector, objects, stack_blocks
 from .table import INDEX, SAMPLE_ROWS, Column, Table, describe
-from .vectors import stack_vectors
+from .vectors import stack_rows
 
 _BATCH_ROWS = 2048
 _NESTED_SAMPLE = 20  # Of cells that may each be large.
@@ -28,40 +28,25 @@ class ArrowTable(Table):
         if not self._rows:
             raise NoRows(f"{path}: it has no rows")
         head = next(self._batches()).slice(0, SAMPLE_ROWS)
-        self._metadata = head.schema.metadata or {}
         if len(set(head.schema.names)) < head.num_columns:
             raise ValueError(f"some columns share a name: {listing(head.schema.names)}")
-        leaves = [leaf for column in head.schema for leaf in _leaves((column.name,), column.type)]
-        self._steps = {".".join(steps): steps for steps in leaves}
-        self._range = self._name_index()
-        self.columns = {name: self._describe(head, name) for name in self._steps}
-        if self._range:
-            self.columns[INDEX] = describe(self._range[:SAMPLE_ROWS])
-
-    def _name_index(self) -> range | None:
-        """pandas stores an index of no name as a column, or notes it if it is a range."""
-        stored = json.loads(self._metadata.get(b"pandas", "{}")).get("index_columns", [])
-        if len(stored) != 1 or INDEX in self._steps:
-            return None
-        if isinstance(index := stored[0], dict):
-            numbers = range(index["start"], index["stop"], index["step"])
-            self.has_index = len(numbers) == self._rows
-            return numbers if self.has_index else None
-        if index == "__index_level_0__" and index in self._steps:
-            self._steps[INDEX], self.has_index = self._steps.pop(index), True
-        return None
-
-    def _describe(self, head: Any, name: str) -> Column:
-        array = self._leaf(head, name)
-        if _is_vector(array.type):
-            return Column(Kind.VECTOR, width=describe(array[:1].to_pylist()).width)
-        if pa.types.is_nested(array.type):
-            return Column(Kind.OTHER, array[:_NESTED_SAMPLE].to_pylist())
-        if _is_number(array.type):
-            return describe(array.to_numpy(zero_copy_only=False).tolist())
-        return describe(
-            (array.cast("float64") if pa.types.is_decimal(array.type) else array).to_pylist()
-        )
+        notes = head.schema.metadata or {}
+        features = json.loads(notes.get(b"huggingface", "{}")).get("info", {}).get("features", {})
+        self._classes = dict(_class_names("", features))
+        self._roots, self.columns = dict[str, str](), {}
+        for root in head.schema.names:
+            for name, array in _leaves(root, head[root]):
+                self._roots[name], self.columns[name] = root, _describe(array)
+        # pandas stores an index of no name as a column, or notes it if it is a range.
+        index, *others = json.loads(notes.get(b"pandas", "{}")).get("index_columns") or [None]
+        self._index: Sequence[Any] = ()
+        if isinstance(index, dict):
+            self._index = range(index["start"], index["stop"], index["step"])
+        elif index == "__index_level_0__" and index in self.columns and not others:
+            self._index = self.values(index).tolist()
+        if len(self._index) == self._rows and INDEX not in self.columns:
+            self.columns.pop("__index_level_0__", None)
+            self.columns[INDEX], self.has_index = describe(self._index[:SAMPLE_ROWS]), True
 
     def _mapped(self) -> Any:
         """An Arrow table; None for Parquet, which is read in batches."""
@@ -85,30 +70,17 @@ class ArrowTable(Table):
             yield from filter(len, file.iter_batches(_BATCH_ROWS, columns=columns))
 
     def _columns(self, names: list[str]) -> Iterator[list[Any]]:
-        for batch in self._batches(list(dict.fromkeys(self._steps[name][0] for name in names))):
-            yield [self._leaf(batch, name) for name in names]
-
-    def _leaf(self, batch: Any, name: str) -> Any:
-        root, *steps = self._steps[name]
-        array = _stored(batch[root])
-        for step in steps:
-            array = _stored(array.flatten()[array.type.get_field_index(step)])
-        return array
+        roots = list(dict.fromkeys(map(self._roots.__getitem__, names)))
+        for batch in self._batches(roots):
+            leaves = dict(leaf for root in roots for leaf in _leaves(root, batch[root]))
+            yield [leaves[name] for name in names]
 
     def values(self, name: str) -> Array:
-        if name == INDEX and self._range:
-            return np.array(self._range)
+        if name == INDEX and self.has_index:
+            return objects(self._index)
         cells = [cell for (array,) in self._columns([name]) for cell in array.to_pylist()]
-        info = json.loads(self._metadata.get(b"huggingface", "{}")).get("info", {})
-        feature = info.get("features")
-        for step in self._steps[name]:
-            feature = feature.get(step) if isinstance(feature, dict) else None
-        if isinstance(feature, list):  # A list's items, in the older form and the newer.
-            feature = feature[0]
-        elif isinstance(feature, dict):
-            feature = feature.get("feature", feature)
-        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
-            named = dict(enumerate(feature["names"])).get  # Hugging Face marks no label with -1.
+        if name in self._classes:
+            named = dict(enumerate(self._classes[name])).get  # Hugging Face marks no label with -1.
             cells = [list(map(named, c)) if isinstance(c, list) else named(c) for c in cells]
         return objects(cells)
 
@@ -135,7 +107,7 @@ class ArrowTable(Table):
             if all(_is_number(array.type) and not array.null_count for array in arrays):
                 return np.array([array.to_numpy(zero_copy_only=False) for array in arrays]).T
             records = zip(*(array.to_pylist() for array in arrays), strict=True)
-            return stack_numbers(records, names, place)
+            return stack_rows(map(list, records), names, place)
 
         numbers, widths = arrays[0], []
         while _is_list(numbers.type) and not numbers.null_count:
@@ -145,11 +117,17 @@ class ArrowTable(Table):
         is_flat = sum(width.max(initial=0) > 1 for width in widths) <= 1
         if is_regular and is_flat and _is_number(numbers.type) and not numbers.null_count:
             return numbers.to_numpy(zero_copy_only=False).reshape(len(arrays[0]), -1)
-        return stack_vectors((cell.as_py() for cell in arrays[0]), names[0], place)
+        return stack_rows((cell.as_py() for cell in arrays[0]), names, place)
 
 
-def _stored(array: Any) -> Any:
-    return array.storage if isinstance(array, pa.ExtensionArray) else array
+def _describe(array: Any) -> Column:
+    if _is_vector(array.type):
+        return Column(Kind.VECTOR, width=describe(array[:1].to_pylist()).width)
+    if pa.types.is_nested(array.type):
+        return Column(Kind.OTHER, array[:_NESTED_SAMPLE].to_pylist())
+    if _is_number(array.type):
+        return describe(array.to_numpy(zero_copy_only=False).tolist())
+    return describe((array.cast("double") if pa.types.is_decimal(array.type) else array).tolist())
 
 
 def _is_list(kind: Any) -> bool:
@@ -167,11 +145,22 @@ def _is_vector(kind: Any) -> bool:
     return _is_list(kind) and (_is_number(kind.value_type) or _is_vector(kind.value_type))
 
 
-def _leaves(steps: tuple[str, ...], kind: Any) -> Iterator[tuple[str, ...]]:
-    """The keys from a column to each column within it."""
-    kind = getattr(kind, "storage_type", kind)
-    if pa.types.is_struct(kind) and not _is_vector(kind):
-        for field in kind:
-            yield from _leaves((*steps, field.name), field.type)
+def _leaves(name: str, array: Any) -> Iterator[tuple[str, Any]]:
+    """A column, or each column within it."""
+    array = array.storage if isinstance(array, pa.ExtensionArray) else array
+    if pa.types.is_struct(array.type) and not _is_vector(array.type):
+        for field, inner in zip(array.type, array.flatten(), strict=True):
+            yield from _leaves(f"{name}.{field.name}", inner)
     else:
-        yield steps
+        yield name, array
+
+
+def _class_names(name: str, feature: Any) -> Iterator[tuple[str, list[str]]]:
+    """Of each ClassLabel among Hugging Face's features, alone or in a list."""
+    if isinstance(feature, list) and feature:
+        yield from _class_names(name, feature[0])
+    elif isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+        yield name.lstrip("."), feature["names"]
+    elif isinstance(feature, dict):
+        for key, inner in feature.items():
+            yield from _class_names(name if key == "feature" and name else f"{name}.{key}", inner)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -95,19 +94,6 @@ def fault_in(cell: Any) -> str | None:
         return "a number is missing; drop or fill that row"
     advice = "; write numbers like -1234.5, with a decimal point and no other separator"
     return f"{cell!r:.60} is not a number{advice if _NUMBER_LIKE.fullmatch(str(cell)) else ''}"
-
-
-def stack_numbers(records: Iterable[Sequence[Any]], names: Sequence[str], place: Place) -> Array:
-    def numbers(row: int, cells: Sequence[Any]) -> Array:
-        try:
-            return np.fromiter(map(float, cells), np.float64, len(names))[None]
-        except (TypeError, ValueError):
-            name, fault = next(
-                (n, f) for n, f in zip(names, map(fault_in, cells), strict=True) if f
-            )
-            raise ValueError(f"{place(row)}, column {name!r}: {fault}") from None
-
-    return stack_blocks(starmap(numbers, enumerate(records)), place)
 
 
 def stack_blocks(blocks: Iterable[Array], place: Place, expected: int = 0) -> Array:

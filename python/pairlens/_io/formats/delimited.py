@@ -1,138 +1,132 @@
 """CSV, TSV and plain text."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute
+from pyarrow import csv
 
 from ..errors import NoRows
-from .cells import Array, Kind, objects, stack_blocks, stack_numbers, unguarded
-from .header import column_names, is_header
-from .layout import find_layout
-from .records import QUOTED, Record, map_blocks
+from .cells import Array, Kind, objects, stack_blocks, unguarded
+from .header import column_names, is_header, numbered_names
+from .records import Layout, Record
 from .table import SAMPLE_ROWS, IsName, Table, describe
-from .vectors import stack_vectors
+from .vectors import stack_rows
 
+# Larger blocks leave the cache, and smaller ones repeat each column's setup. Set on 768 columns.
+_BLOCK_BYTES = 2**23
+_THREADS = min(pa.cpu_count(), 8)  # Each holds a block.
 _FEW_COLUMNS = 16  # So many columns of labels, ids and texts are kept on the way through the file.
+
+Block = tuple[Array, dict[str, list[str]]]  # Its dimensions, and its other columns.
 
 
 class Delimited(Table):
     is_typed = True
 
-    def __init__(self, path: Path, suffix: str, is_name: IsName):
-        self.path, self._layout = path, find_layout(path, suffix, is_name)
-        layout, self._cache = self._layout, dict[str, list[str]]()
-        filled = (record for record in layout.records(path) if not layout.is_blank(record[1]))
-        if not (head := list(islice(filled, SAMPLE_ROWS + 1))):
+    def __init__(self, path: Path, layout: Layout, is_name: IsName | None):
+        """Without `is_name`, the first line is a row."""
+        self.path, self._layout, self._cache = path, layout, dict[str, list[str]]()
+        if not (head := list(islice(layout.filled(path), SAMPLE_ROWS + 1))):
             raise NoRows(f"{path}: it is empty")
-        (self._first_line, top), mark = head[0], layout.separator
-        top = mark * layout.has_row_names + top.removeprefix(b"# " * (mark == b" "))
-        self._likely_rows = int(
-            1.1 * len(head) * path.stat().st_size / sum(len(t) + 1 for _, t in head)
-        )
-        self._width = top.count(mark) + 1
-        rows = [row.split(mark) for row in (top, *map(self._evened, head[1:]))]
-        cells = [layout.texts(column) for column in zip(*rows, strict=True)]
-        titles = [column[0].strip() for column in cells]
+        self._first_line, top = head[0][0], layout.cells(head[0])
+        if layout.has_row_names:
+            top.insert(0, "")
+        elif top[0] == "#" and layout.separator == " " and is_name:
+            del top[0]  # np.savetxt makes its header a comment.
+        self._width = self._fewest = len(top)
+        if layout.quotes_all_text:  # MTurk leaves out the last columns, which are to be filled in.
+            self._fewest = min(len(top), len(layout.cells(head[-1])))
+        cells = list(zip(top, *map(self._cells, head[1:]), strict=True))
         if layout.has_decimal_commas:
-            cells = [[cell.replace(",", ".") for cell in column] for column in cells]
-        top_row, columns = [c[0].strip() for c in cells], [describe(c[1:]) for c in cells]
-        self._has_header = not layout.has_words and is_header(top_row, columns, is_name)
+            cells = [tuple(cell.replace(",", ".") for cell in column) for column in cells]
+        first, columns = [c[0].strip() for c in cells], [describe(c[1:]) for c in cells]
+        self._has_header = is_name is not None and is_header(first, columns, is_name)
         if not self._has_header:
             columns = list(map(describe, cells))
-            titles = [f"column{number}" for number in range(1, self._width + 1)]
-            titles[0] = "id" if layout.has_words else titles[0]
-            titles[-1] *= columns[-1].kind is not Kind.EMPTY or self._width == 1
+            self._names = numbered_names(columns, "id" if layout.has_words else "column1")
         elif len(head) == 1:
             raise NoRows(f"{path}: it has a header and no rows")
-        names = column_names(list(map(unguarded, titles)), columns)
-        self._positions = {name: position for position, name in enumerate(names) if name}
-        self.columns = {name: columns[position] for name, position in self._positions.items()}
-        self.is_list, self.has_index = len(self.columns) == 1, bool(names[0]) and not titles[0]
+        else:
+            self._names = column_names([unguarded(title.strip()) for title in top], columns)
+        self.columns = {name: c for name, c in zip(self._names, columns, strict=True) if name}
+        self.is_list, self.has_index = len(self.columns) == 1, self._has_header and not first[0]
 
-    def _evened(self, record: Record) -> bytes:
-        """Only separators at the end of a line are forgiven."""
-        (line, text), mark = record, self._layout.separator
-        kept, *extra = text.rsplit(mark, max(0, (count := text.count(mark) + 1) - self._width))
-        if count < self._width or not all(map(self._layout.is_blank, extra)):
+    def without_header(self) -> Table:
+        return Delimited(self.path, self._layout, None)
+
+    def _cells(self, record: Record) -> list[str]:
+        """Only empty cells at the end of a line are forgiven."""
+        cells = self._layout.cells(record)
+        if len(cells) < self._fewest or "".join(cells[self._width :]).strip():
             raise ValueError(
-                f"line {line} has {count} cells, but line {self._first_line} has {self._width}; "
-                "remove any note, and quote cells that hold the separator"
+                f"line {record[0]} has {len(cells)} cells, but line {self._first_line} has "
+                f"{self._width}; remove any note, and quote cells that hold the separator"
             )
-        return kept
+        return cells[: self._width] + [""] * (self._width - len(cells))
 
-    def _records(self, *, with_blanks: bool = False) -> Iterator[Record]:
+    def _records(self, *, with_blanks: bool) -> Iterator[Record]:
         self._lines: list[int] = []
-        for line, text in self._layout.records(self.path):
-            is_blank = self._layout.is_blank(text)
-            if (self._has_header and line <= self._first_line) or (is_blank and not with_blanks):
-                continue
-            self._lines.append(line)
-            if text == QUOTED:  # As pandas writes an empty cell.
-                self.n_written = len(self._lines)
-            yield line, self._layout.separator * (self._width - 1) if is_blank else text
-
-    def _split(self, block: list[Record]) -> Any:
-        """The cells of a block, row after row."""
-        rows = pa.array([text for _, text in block], pa.binary())
-        rows = compute.split_pattern(rows, self._layout.separator)
-        if (rows.value_lengths().to_numpy() == self._width).all():
-            return rows.flatten()
-        return self._split([(record[0], self._evened(record)) for record in block])
+        for line, text in (self._layout.records if with_blanks else self._layout.filled)(self.path):
+            if line > self._first_line or not self._has_header:
+                self._lines.append(line)
+                if text == '""':
+                    self.n_written = len(self._lines)
+                yield line, text or self._layout.separator.join(" " * self._width)
 
     def _blocks(
-        self, names: list[str], *, as_numbers: bool, with_blanks: bool = False
-    ) -> Iterator[Any]:
-        """Some columns, a block at a time: a matrix, or the cells of the one column."""
-        small = [n for n, c in self.columns.items() if c.kind in (Kind.TEXT, Kind.WHOLE)]
-        small = [name for name in small if name not in names]
-        kept: dict[str, list[str]] = {name: [] for name in small if len(small) <= _FEW_COLUMNS}
-
-        def parse(block: list[Record]) -> tuple[Any, list[list[str]]]:
-            cells = self._split(block)
-
-            def texts(name: str) -> list[str]:
-                return self._layout.texts(cells[self._positions[name] :: self._width].to_pylist())
-
-            wanted = self._numbers(cells, names, block) if as_numbers else texts(names[0])
-            return wanted, list(map(texts, kept))
-
-        for wanted, texts in map_blocks(parse, self._records(with_blanks=with_blanks)):
-            for cells, more in zip(kept.values(), texts, strict=True):
-                cells += more
-            yield wanted
+        self, dimensions: list[str], others: list[str], *, with_blanks: bool = False
+    ) -> Iterator[Block]:
+        short = [n for n, c in self.columns.items() if c.kind in (Kind.TEXT, Kind.WHOLE)]
+        short = list(set(short) - {*dimensions, *others})
+        kept: dict[str, list[str]] = {name: [] for name in short if len(short) <= _FEW_COLUMNS}
+        parse = partial(self._parse, dimensions, [*others, *kept])
+        for numbers, texts in _map_blocks(parse, self._records(with_blanks=with_blanks)):
+            for name, cells in kept.items():
+                cells += texts[name]
+            yield numbers, texts
         self._cache.update(kept)
 
-    def _numbers(self, cells: Any, names: list[str], block: list[Record]) -> Array:
-        """Each as `float` reads it. The cast skips masked cells, so nothing is copied for it."""
-        positions = [self._positions[name] for name in names]
-        is_wanted = np.tile(np.isin(range(self._width), positions), len(block))
-        mask = pa.py_buffer(np.packbits(is_wanted, bitorder="little"))
-        texts = pa.Array.from_buffers(pa.string(), len(cells), [mask, *cells.buffers()[1:]])
-        if self._layout.has_decimal_commas:  # Beside which a point is a fault.
-            texts = compute.replace_substring(compute.replace_substring(texts, ".", "?"), ",", ".")
-        for _ in range(2):
-            with suppress(pa.ArrowInvalid):
-                values = np.frombuffer(texts.cast(pa.float64()).buffers()[1], count=len(cells))
-                return values.reshape(len(block), self._width).take(positions, 1)
-            texts = compute.ascii_trim(texts, QUOTED + b" ")
-        rows = objects(cells.to_pylist()).reshape(len(block), -1)[:, positions]
-        records = (list(map(self._as_number, self._layout.texts(row))) for row in rows)
-        return stack_numbers(records, names, lambda row: f"line {block[row][0]}")
+    def _parse(self, dimensions: list[str], others: list[str], block: list[Record]) -> Block:
+        """pyarrow reads what is regular. The rest goes cell by cell, to mend or name a fault."""
+        with suppress(pa.ArrowInvalid):
+            table = self._parse_regular(dimensions, others, block)
+            texts = {name: table[name].to_pylist() for name in others}
+            is_quote_missed = any(cell.startswith(' "') for own in texts.values() for cell in own)
+            if table.num_rows == len(block) and not is_quote_missed:
+                (batch,) = table.select(dimensions).combine_chunks().to_batches()
+                return np.asarray(batch.to_tensor() if dimensions else []), texts
+        rows = list(map(self._cells, block))
+        texts = {name: [row[self._names.index(name)] for row in rows] for name in others}
+        positions = list(map(self._names.index, dimensions))
+        as_number = _with_point if self._layout.has_decimal_commas else str
+        numbers = ([as_number(row[k]) for k in positions] for row in rows if dimensions)
+        return stack_rows(numbers, dimensions, lambda row: f"line {block[row][0]}"), texts
 
-    def _as_number(self, text: str) -> str:
-        if not self._layout.has_decimal_commas:
-            return text
-        return f"{text} (among decimal commas)" if "." in text else text.replace(",", ".")
+    def _parse_regular(self, dimensions: list[str], others: list[str], block: list[Record]) -> Any:
+        content = "\n".join([*(text for _, text in block), ""]).encode()
+        types = dict.fromkeys(dimensions, pa.float64()) | dict.fromkeys(others, pa.string())
+        quote = '"' if self._layout.has_quotes else False
+        point = "," if self._layout.has_decimal_commas else "."
+        return csv.read_csv(
+            pa.py_buffer(content),
+            csv.ReadOptions(use_threads=False, block_size=len(content), column_names=self._names),
+            csv.ParseOptions(delimiter=self._layout.separator, quote_char=quote),
+            csv.ConvertOptions(
+                column_types=types, include_columns=[*types], null_values=[], decimal_point=point
+            ),
+        )
 
     def _texts(self, name: str, *, with_blanks: bool = False) -> Iterator[str]:
-        for block in self._blocks([name], as_numbers=False, with_blanks=with_blanks):
-            yield from block
+        for _, texts in self._blocks([], [name], with_blanks=with_blanks):
+            yield from texts[name]
 
     def values(self, name: str) -> Array:
         if name not in self._cache:
@@ -140,22 +134,46 @@ class Delimited(Table):
         return objects(list(map(unguarded, self._cache[name])))
 
     def count_rows(self) -> int:
-        return (
-            sum(not self._layout.is_blank(t) for _, t in self._layout.records(self.path))
-            - self._has_header
-        )
+        return sum(1 for _ in self._layout.filled(self.path)) - self._has_header
 
     def matrix(self, names: list[str]) -> Array:
         if self.holds_vectors(names):
-            return stack_vectors(self._texts(names[0]), names[0], self.place)
-        matrix = stack_blocks(self._blocks(names, as_numbers=True), self.place, self._likely_rows)
+            return stack_rows(self._texts(names[0]), names, self.place)
+        matrix = stack_blocks((numbers for numbers, _ in self._blocks(names, [])), self.place)
         if (promised := self._layout.promised) not in (None, len(matrix)):
             raise ValueError(f"its first line says {promised:,} rows, but it has {len(matrix):,}")
-        last = {cells[-1].strip(" :").lower() for cells in self._cache.values()}
-        is_titled = last & {"total", "totals", "sum"} and not self._layout.has_words
-        if is_titled and len(matrix) > 2 and np.isclose(matrix[:-1].sum(0), matrix[-1], 0.01).any():
+        if _ends_in_totals(matrix):
             raise ValueError(f"{self.place(-1)} is a row of totals; delete it")
         return matrix
 
     def place(self, row: int) -> str:
         return f"line {self._lines[row]}"
+
+
+def _with_point(number: str) -> str:
+    return f"{number} (among decimal commas)" if "." in number else number.replace(",", ".")
+
+
+def _ends_in_totals(matrix: Array) -> bool:
+    with np.errstate(all="ignore"):
+        are_sums = np.isclose(matrix[:-1].sum(0), matrix[-1], 0.01, 0) & (matrix[-1] != 0)
+    return len(matrix) > 3 and are_sums.sum() > max(1, len(are_sums) / 2)
+
+
+def _map_blocks(
+    parse: Callable[[list[Record]], Block], records: Iterable[Record]
+) -> Iterator[Block]:
+    """Parse blocks of records in threads, and read only a little ahead of them."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        block: list[Record] = []
+        size, jobs = 0, deque[Future[Block]]()
+        for record in records:
+            if size > _BLOCK_BYTES:
+                jobs.append(pool.submit(parse, block))
+                block, size = [], 0
+            if len(jobs) > _THREADS:
+                yield jobs.popleft().result()
+            block.append(record)
+            size += len(record[1])
+        jobs.append(pool.submit(parse, block))
+        yield from (job.result() for job in jobs)

@@ -11,7 +11,7 @@ from ..._base.extras import require
 from .arrays import Arrays, Stored, dense
 from .cells import Array
 from .table import SAMPLE_ROWS, Table
-from .vectors import stack_vectors
+from .vectors import stack_rows
 
 _ANNDATA_ROWS = ("X", "layers", "obs", "obsm")  # The other groups are not about the rows.
 _SPARSE = ("csr_matrix", "csc_matrix")
@@ -101,7 +101,7 @@ def _load(node: Any) -> Array:
     if require("h5py", "io").check_string_dtype(node.dtype):
         return np.atleast_1d(node.asstr("utf-8")[()]).astype(str)
     if node.dtype.hasobject:
-        return stack_vectors(node[:], node.name, "row {}".format)
+        return stack_rows(node[:], [node.name], "row {}".format)
     is_raw = node.dtype.kind in "fiu" and node.id.get_storage_size() == node.nbytes
     if is_raw and (offset := node.id.get_offset()) is not None:
         return np.memmap(node.file.filename, node.dtype, "r", offset, node.shape)

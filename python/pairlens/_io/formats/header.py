@@ -34,10 +34,10 @@ def is_header(titles: list[str], below: list[Column], is_name: IsName) -> bool:
     rows, is_whole = np.reshape(others, (-1, len(first))), all(t.isdecimal() for t, _ in values)
     if is_whole and (is_named or _numbers_columns(first, rows, has_index=not titles[0])):
         return True
+    if len(first) > 2 and _is_ordered(first) and (is_named or not titles[0]):
+        return True
     if not _is_scale(first, rows):
         return False
-    if is_named or not titles[0]:
-        return True
     raise ValueError(
         f"its first line, {listing(titles, 4)}, may be a row or a header of numbers; if it is a "
         "header, delete it, and if it is a row, add a header such as e0,e1,e2"
@@ -49,24 +49,26 @@ def _numbers_columns(first: Array, rows: Array, *, has_index: bool) -> bool:
     is_one_hot = np.isin(rows, (0, 1)).all() and (rows.sum(1) == 1).all()
     if is_one_hot and len(first) > 1 and first.max() > 1:
         return True
-    counts = (np.diff(first) == 1).all() and first[0] <= (len(first) > 3)
-    return bool(counts and (has_index or len(first) > 2 or (len(first) > 1 and (rows % 1).any())))
+    starts = (0, 1) if len(first) > 3 else (0,)
+    is_unlikely_row = has_index or len(first) > 2 or (len(first) == 2 and (rows % 1).any())
+    return bool(first[0] in starts and (np.diff(first) == 1).all() and is_unlikely_row)
+
+
+def _is_ordered(row: Array) -> bool:
+    return bool((row[1:] > row[:-1]).all() or (row[1:] < row[:-1]).all())
 
 
 def _is_scale(first: Array, rows: Array) -> bool:
     """Whether a first line rises or falls as wavelengths do, and is unlike the rows below it."""
-    if len(first) < 3 or len(rows) < 2 or not np.isfinite([first, *rows]).all():
+    if len(first) < 3 or len(rows) < 2 or not _is_ordered(first):
         return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        steps = np.diff([first, *rows])
-        is_ordered = [bool((row > 0).all() or (row < 0).all()) for row in steps]
-        is_even = np.ptp(steps[0]) == 0 and not (first % 1).any()
-        is_unlike = (
+    with np.errstate(all="ignore"):
+        is_even = np.ptp(np.diff(first)) == 0 and not (first % 1).any()
+        return bool(
             (is_even and ((rows % 1).any(1).all() or first.min() >= 100))
-            or (len(first) >= _MANY_COLUMNS and not any(is_ordered[1:]))
+            or (len(first) >= _MANY_COLUMNS and not any(map(_is_ordered, rows)))
             or np.median(abs(first - np.median(rows, 0))) > _FAR * np.ptp(rows)
         )
-    return bool(is_ordered[0] and is_unlike)
 
 
 def column_names(titles: list[str], columns: list[Column]) -> list[str]:
@@ -74,10 +76,16 @@ def column_names(titles: list[str], columns: list[Column]) -> list[str]:
     names = [titles[0].removeprefix("# "), *titles[1:]]  # np.savetxt makes its header a comment.
     if not names[0] and columns[0].kind is not Kind.EMPTY:
         names[0] = "Unnamed: 0" if INDEX in names else INDEX
+    counts = Counter(names)
     for number, (name, column) in enumerate(zip(names, columns, strict=True), 1):
         if not name and column.kind is not Kind.EMPTY:
-            raise ValueError(f"column {number} has values, and no name in the header")
-    for name, count in Counter(filter(None, names)).most_common(1):
-        if count > 1:
-            raise ValueError(f"{count} columns are named {name!r}; the header must be one line")
+            raise ValueError(f"column {number} has values, and the header has no name for it")
+        if name and counts[name] > 1:
+            raise ValueError(f"{counts[name]} columns are named {name!r}; give each its own name")
     return names
+
+
+def numbered_names(columns: list[Column], first: str) -> list[str]:
+    """The same, for a table without a header."""
+    end = max((k for k, column in enumerate(columns) if column.kind is not Kind.EMPTY), default=0)
+    return [first, *(f"column{k + 1}" if k <= end else "" for k in range(1, len(columns)))]

@@ -25,9 +25,9 @@ def read_json(path: Path, suffix: str, is_name: IsName) -> Table:
         for row in _rows_of_record(record):
             rows.append(row)
             places.append(place)
-    if not any(rows):
+    if not any(cell is not None for row in rows for cell in row.values()):
         raise NoRows(f"{path}: it is empty")
-    return Records(path, rows, places, is_typed=True)
+    return Records(path, rows, places)
 
 
 def _records(path: Path, suffix: str, is_name: IsName) -> Iterator[tuple[str, Any]]:
@@ -67,18 +67,23 @@ def _unfold(path: Path, document: Any, is_name: IsName) -> list[Any]:
     values = list(document.values())
     if len(values) > 1 and all(isinstance(v, dict) and v.keys() & values[0].keys() for v in values):
         return _unfold_objects(document, is_name)
+    inner = [value for value in values if isinstance(value, list | dict)]
+    if len(inner) == 1 and isinstance(inner[0], dict):
+        return _unfold(path, inner[0], is_name)
     lists = {name: cell for name, cell in _leaves("", document) if isinstance(cell, list) and cell}
     nested = [cell for cell in lists.values() if isinstance(cell[0], list | dict)]
-    if len(nested) == len(values) > 1 and set(map(len, nested)) == {1}:  # Batches of one.
-        nested, lists = [], {}
-    if not nested and len(values) == 1 and isinstance(values[0], dict):
-        return _unfold(path, values[0], is_name)
-    if not nested and not _are_columns(path, lists, is_name):
+    are_batches_of_one = len(nested) == len(values) > 1 and set(map(len, nested)) == {1}
+    if are_batches_of_one or not (nested or _are_columns(path, lists, is_name)):
         return [{"id": key, "value": value} for key, value in document.items()]
-    if len(lists) == 1 and isinstance(nested[0][0] if nested else None, dict):
-        return nested[0] if "schema" in document else _in_order(nested[0])
+    if "schema.fields" in lists:  # orient="table"
+        return document["data"]
+    if len(lists) == 1 and nested and isinstance(nested[0][0], dict):
+        return _in_order(nested[0])
     count = max(map(len, nested or lists.values()))  # A longer list is about the dimensions.
-    columns = {name: cell for name, cell in lists.items() if len(cell) == count}
+    return _as_rows({name: cell for name, cell in lists.items() if len(cell) == count})
+
+
+def _as_rows(columns: dict[str, list[Any]]) -> list[Row]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
@@ -111,34 +116,28 @@ def _are_columns(path: Path, lists: dict[str, list[Any]], is_name: IsName) -> bo
 
 def _rows_of_record(record: Any) -> list[Row]:
     """One row of flat cells; or one for each embedding that a service's reply lists."""
-    row = {name or "value": _compact(v) for name, v in _leaves("", record) if v is not None}
+    row = {name or "value": _compact(cell) for name, cell in _leaves("", record)}
     lists = {name: cell for name, cell in row.items() if isinstance(cell, list) and cell}
-    if not lists or any(_REPLY_VECTOR.search(name) for name in _of_kind(row, np.ndarray)):
+    if not lists or any(_REPLY_VECTOR.search(n) for n in row if isinstance(row[n], np.ndarray)):
         return [row]
     for name, items in lists.items():
-        # A matrix holds the tokens of one text, unless the reply lists its texts or is Ollama's.
-        if _REPLY_VECTOR.search(name) and isinstance(items[0], list):
-            texts = ["texts"] * (len(lists.get("texts", ())) == len(items))
-            if texts or "total_duration" in row:
-                spread = zip(*(row[key] for key in (name, *texts)), strict=True)
-                return [
-                    row | dict(zip((name, *texts), map(_compact, c), strict=True)) for c in spread
-                ]
+        parts = []
+        if isinstance(items[0], list) and _REPLY_VECTOR.search(name):
+            # A matrix holds the tokens of one text, unless the reply lists texts or is Ollama's.
+            if len(lists.get("texts", ())) == len(items):
+                parts = _as_rows({name: items, "texts": lists["texts"]})
+            elif "total_duration" in row:
+                parts = _as_rows({name: items})
         # Several records that no `index` numbers may be the chunks of one text.
-        is_reply = len(items) == 1 or _is_numbered(items) or name.endswith("predictions")
-        if is_reply and isinstance(items[0], dict):
-            inner = [cells for item in _in_order(items) for cells in _rows_of_record({name: item})]
-            vectors = _of_kind(inner[0], np.ndarray)
-            if any(map(_REPLY_VECTOR.search, inner[0])) or (
-                vectors and not _of_kind(row, np.ndarray | float)
-            ):
+        elif len(items) == 1 or _is_numbered(items) or name.endswith("predictions"):
+            parts = [{name: item} for item in _in_order(items) if isinstance(item, dict)]
+        inner = [cells for part in parts for cells in _rows_of_record(part)]
+        if inner and any(isinstance(cell, np.ndarray) for cell in inner[0].values()):
+            has_numbers = any(isinstance(cell, np.ndarray | float) for cell in row.values())
+            if any(map(_REPLY_VECTOR.search, inner[0])) or not has_numbers:
                 del row[name]
                 return [row | cells for cells in inner]
     return [row]
-
-
-def _of_kind(row: Row, kind: Any) -> list[str]:
-    return [name for name, cell in row.items() if isinstance(cell, kind)]
 
 
 def _is_numbered(items: list[Any]) -> bool:

@@ -52,12 +52,10 @@ class Stacked(Table):
             with blaming(part.path):
                 return part.matrix(list(map(part.require, names)))
 
-        blocks = map(read, self.parts)
-        return (
-            stack_blocks(blocks, self.place, 0 if self.is_typed else self.count_rows())
-            if self.parts[1:]
-            else next(blocks)
-        )
+        if len(self.parts) == 1:  # Which may be mapped.
+            return read(self.parts[0])
+        n_rows = 0 if self.is_typed else self.count_rows()  # Text is slow to count.
+        return stack_blocks(map(read, self.parts), self.place, n_rows)
 
     def place(self, row: int) -> str:
         starts = [0, *accumulate(part.count_rows() for part in self.parts[:-1])]

@@ -3,16 +3,15 @@
 import gzip
 import re
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from io import TextIOWrapper
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..errors import InputError, listing
-from .cells import Array, Kind, is_blank, kind_of, objects, stack_numbers
-from .vectors import stack_vectors, to_vector
+from .cells import Array, Kind, is_blank, kind_of, objects
+from .vectors import stack_rows, to_vector
 
 SAMPLE_ROWS = 200
 INDEX = "index"  # The column of row names that pandas and R add without a title.
@@ -74,8 +73,8 @@ class Table(ABC):
     def matrix(self, names: list[str]) -> Array:
         """One column of vectors, or several of single numbers side by side."""
         if self.holds_vectors(names):
-            return stack_vectors(self.values(names[0]), names[0], self.place)
-        return stack_numbers(zip(*map(self.values, names), strict=True), names, self.place)
+            return stack_rows(self.values(names[0]), names, self.place)
+        return stack_rows(map(list, zip(*map(self.values, names), strict=True)), names, self.place)
 
     def holds_vectors(self, names: list[str]) -> bool:
         return len(names) == 1 and not self.columns[names[0]].is_number
@@ -83,14 +82,18 @@ class Table(ABC):
     def count_rows(self) -> int:
         return len(self.values(min(self.columns, key=lambda name: self.columns[name].width)))
 
+    def without_header(self) -> "Table":
+        """With the line that was taken for its header, if there is one, as the first row."""
+        return self
+
     def place(self, row: int) -> str:
         """Where the user will find a row that was read."""
         return f"row {row}"
 
-    def find(self, name: str) -> str | None:
+    def find(self, name: str | None) -> str | None:
         """The column that a user means: letter case and the enclosing groups may be left out."""
-        if name in self.columns:
-            return name
+        if not name or name in self.columns:
+            return name or None
         wanted = name.strip().lstrip("/").casefold()
         found = [own for own in self.columns if own.casefold() == wanted] or [
             own for own in self.columns if own.casefold().endswith((f"/{wanted}", f".{wanted}"))
@@ -104,33 +107,31 @@ class Table(ABC):
 
 
 class Records(Table):
-    """Rows in memory. Any may lack a column, or bring a new one."""
+    """Rows in memory, as they came from text. Any may lack a column, or bring a new one."""
 
-    def __init__(
-        self,
-        path: Path,
-        rows: Sequence[Mapping[str, Any]],
-        places: Sequence[str] = (),
-        *,
-        is_typed: bool = False,
-    ):
-        self.path, self._rows, self._places, self.is_typed = path, rows, places, is_typed
-        cells: dict[str, list[Any]] = {}
+    is_typed = True
+
+    def __init__(self, path: Path, rows: Sequence[Mapping[str, Any]], places: Sequence[str] = ()):
+        self.path, self._rows, self._places = path, rows, places
+        cells = defaultdict(list)
         for row in rows:
             for name, cell in row.items():
-                cells.setdefault(name, []).append(cell)
+                if cell is not None:
+                    cells[name].append(cell)
         self.columns = {name: describe(own[:SAMPLE_ROWS]) for name, own in cells.items()}
 
     def values(self, name: str) -> Array:
-        return objects([row.get(name) for row in self._rows])
+        """A row with `label.choices` in place of `label` has an object there."""
+        inner = [own for own in self.columns if own.startswith(f"{name}.")]
+        rows = self._rows
+        return objects(
+            [r[name] if name in r else {n: r[n] for n in inner if n in r} or None for r in rows]
+        )
 
     def place(self, row: int) -> str:
         return self._places[row] if self._places else super().place(row)
 
 
-def open_bytes(path: Path) -> Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", 2**20)
-
-
 def open_text(path: Path) -> IO[str]:
-    return TextIOWrapper(open_bytes(path), "utf-8-sig", newline="")
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    return opener(path, "rt", encoding="utf-8-sig", newline="")

@@ -8,25 +8,17 @@ from typing import Any
 import numpy as np
 
 from ..._base.limits import MAX_WIDTH
-from .cells import Array, Place, fault_in, stack_blocks
+from .cells import Array, Place, fault_in, is_spark_vector, stack_blocks
 
-# vector  = sparse | [name] open vector [keywords] close | item (separator item)* [separator]
-# item    = number | "number" | name(number) | [number]
-# One kind of separator serves a whole cell.
-_SPARSE = (
-    re.compile(r"\((?P<size>\d+), ?\[(?P<indices>[\d, ]*)\], ?\[(?P<values>[^][]*)\]\)"),  # Spark
-    re.compile(r"SparseVector\((?P<size>\d+), ?\{(?P<pairs>[^{}]*)\}\)"),  # PySpark
-    re.compile(r"\{(?P<pairs>[^{}]*)\}(?P<one>/)(?P<size>\d+)"),  # pgvector
-)
-_KEYWORDS = re.compile(r",\s*(dtype|device|grad_fn|requires_grad|shape)=.*(?=\))", re.DOTALL)
-_OPENING = re.compile(r"""(?:[A-Za-z][\w.]*)?([\[({"'])""")
-_CLOSING = dict(zip("[({\"'", "])}\"'", strict=True))
-_QUOTED_ITEM = re.compile(r"""["']([-+.\w]+)["']""")
-_CALLED_ITEM = re.compile(r"\b[A-Za-z][\w.]*\(([-+.\w]+)(?:, *\w+=[^()]*)?\)")
-_LISTED_ITEM = re.compile(r"\[\s*([-+.\w]+)\s*\]")
+_SPARK = re.compile(r"\((\d+), ?\[([\d, ]*)\], ?\[([^][]*)\]\)")  # (3,[0,2],[0.5,1.5])
+_PYSPARK = re.compile(r"SparseVector\((?P<size>\d+), ?\{(?P<pairs>[^{}]*)\}\)")
+_PGVECTOR = re.compile(r"\{(?P<pairs>[^{}]*)\}/(?P<size>\d+)")  # Its indices count from 1.
+_KEYWORD = re.compile(r",\s*[a-z_]+=(\([^()]*\)|[^,()]*)")  # dtype=float32, shape=(3,)
+_CALLED = re.compile(r"\b[A-Za-z][\w.]*(?=[\[(])")  # array(, np.float32(, Float32[
+_BRACKETS = str.maketrans("", "", "[](){}\"'")
+_TWO_LISTS = re.compile(r"[,;\s][-+.\w\"']+\s*[\])}][\])},\s]*[\[({]")
 _WHOLE_THEN_COMMA = re.compile(r"(^|[,\s])[-+]?\d+,\d")
 _SPLIT_DECIMAL = re.compile(r"(^|,)-0,\d|,0\d")  # Nobody prints the whole numbers -0 and 05.
-_DECIMAL_COMMAS = "its commas may be decimal commas; write the vector like [0.5, -1234.5]"
 _NESTED = "this is a list of vectors; pool or flatten them"
 
 
@@ -34,11 +26,9 @@ def to_vector(cell: Any) -> Array:
     """A list of numbers, Spark's record of one, or the text that prints either."""
     if isinstance(cell, str):
         cell = _parse(cell.strip())
-    elif isinstance(cell, dict) and "size" in cell and "values" in cell:
-        if cell.get("indices") is None:
-            cell = cell["values"]
-        else:
-            cell = _dense(cell["size"], cell["indices"], cell["values"])
+    elif isinstance(cell, dict) and is_spark_vector(cell):
+        size, indices, values = cell["size"], cell["indices"], cell["values"]
+        cell = values if indices is None else _dense(size, indices, values)
     if not isinstance(cell, list | np.ndarray) or not len(cell):
         raise ValueError("the vector is missing; drop or fill that row")
     if len(cell) == 1 and isinstance(cell[0], list | np.ndarray):
@@ -59,36 +49,29 @@ def _parse(text: str) -> list[str] | Array:
             "the vector was cut short with '...' when it was printed; "
             "save vector.tolist(), or write Parquet"
         )
-    for form in _SPARSE:
-        if match := form.fullmatch(text):
-            return _sparse(**match.groupdict())
-    body = _unwrapped(text)
-    if ":" in body:
+    if found := _SPARK.fullmatch(text):
+        indices, values = (part.split(",") if part else [] for part in found.groups()[1:])
+        return _dense(int(found[1]), list(map(int, indices)), values)
+    if found := _PYSPARK.fullmatch(text) or _PGVECTOR.fullmatch(text):
+        pairs = [pair.partition(":") for pair in found["pairs"].split(",") if pair]
+        places = [int(index) - (found.re is _PGVECTOR) for index, _, _ in pairs]
+        return _dense(int(found["size"]), places, [value for _, _, value in pairs])
+    if "(" in text or text[:1].isalpha():
+        text = _CALLED.sub("", _KEYWORD.sub("", text))
+    body, text = text.translate(_BRACKETS).strip(), text.strip("\"'")
+    if text.startswith(("[", "(", "{")) and not text.endswith(("]", ")", "}")):
+        raise ValueError(
+            f"the vector opens with {text[0]!r} and ends in {text[-12:]!r}; "
+            "a spreadsheet cuts a cell short at 32,767 characters"
+        )
+    if ":" in text:
         raise ValueError("it looks sparse, and does not say how wide it is; save it dense")
-    if any(bracket in body for bracket in "[({"):
+    if len(text) - len(body) > 4 and _TWO_LISTS.search(text):
         raise ValueError(_NESTED)
     separator = next((mark for mark in ";|," if mark in body), None)
     if "," in body and (separator != "," or _has_decimal_commas(body)):
-        raise ValueError(_DECIMAL_COMMAS)
+        raise ValueError("its commas may be decimal commas; write the vector like [0.5, -1234.5]")
     return body.removesuffix(separator or "").split(separator)
-
-
-def _unwrapped(text: str) -> str:
-    """The items of a cell, as bare numbers between their separators."""
-    if '"' in text or "'" in text:
-        text = _QUOTED_ITEM.sub(r"\1", text)
-    if "(" in text:
-        text = _KEYWORDS.sub("", _CALLED_ITEM.sub(r"\1", text))
-    if text.count("[") > 1:
-        text = _LISTED_ITEM.sub(r"\1", text)
-    while opening := _OPENING.match(text):
-        if text[opening.end() :][-1:] != _CLOSING[opening[1]]:
-            raise ValueError(
-                f"the vector opens with {opening[1]!r} and ends in {text[-12:]!r}; "
-                "a spreadsheet cuts a cell short at 32,767 characters"
-            )
-        text = text[opening.end() : -1].strip()
-    return text
 
 
 def _has_decimal_commas(body: str) -> bool:
@@ -96,16 +79,6 @@ def _has_decimal_commas(body: str) -> bool:
     if " " not in body:
         return "." not in body and bool(_SPLIT_DECIMAL.search(body))
     return body.count(",") > body.count(", ") and bool(_WHOLE_THEN_COMMA.search(body))
-
-
-def _sparse(
-    size: str, indices: str = "", values: str = "", pairs: str = "", one: str = ""
-) -> Array:
-    if pairs:
-        entries = [pair.partition(":") for pair in pairs.split(",")]
-        indices, values = (",".join(entry[part] for entry in entries) for part in (0, 2))
-    places = [int(index) - bool(one) for index in indices.split(",") if indices]
-    return _dense(int(size), places, values.split(",") if values else [])
 
 
 def _dense(size: int, indices: Sequence[float], values: Sequence[Any]) -> Array:
@@ -118,11 +91,14 @@ def _dense(size: int, indices: Sequence[float], values: Sequence[Any]) -> Array:
     return vector
 
 
-def stack_vectors(cells: Iterable[Any], name: str, place: Place) -> Array:
-    def vector(row: int, cell: Any) -> Array:
-        try:
-            return to_vector(cell).astype(np.float64, copy=False)[None]
-        except ValueError as error:
-            raise ValueError(f"{place(row)}, column {name!r}: {error}") from None
+def stack_rows(rows: Iterable[Any], names: Sequence[str], place: Place) -> Array:
+    """Each row is a vector under one name, or a list with a number for each of the names."""
 
-    return stack_blocks(starmap(vector, enumerate(cells)), place)
+    def block(row: int, cells: Any) -> Array:
+        try:
+            return to_vector(cells).astype(np.float64, copy=False)[None]
+        except ValueError as error:
+            odd = next((k for k, cell in enumerate(cells) if fault_in(cell)), 0) if names[1:] else 0
+            raise ValueError(f"{place(row)}, column {names[odd]!r}: {error}") from None
+
+    return stack_blocks(starmap(block, enumerate(rows)), place)

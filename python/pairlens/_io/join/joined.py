@@ -2,36 +2,29 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import product
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, listing, warn
 from ..formats.cells import Array, objects
 from ..formats.table import Table
-from ..roles.values import Values
+from ..roles import names as roles
+from ..roles.values import Cells, Values, canonical
 from .keys import NO_ID, Key, Rows, find_keys
 from .lines import fit_lines
 from .match import match
-
-
-class Cells(NamedTuple):
-    """A value for each line of a table, and the columns that gave it."""
-
-    table: Table
-    names: list[str]
-    values: Values
+from .pairs import Places
 
 
 class Joined:
-    def __init__(self, first: Rows, id_column: str | None, parallel: Collection[Table] = ()):
+    def __init__(self, first: Rows, id_column: str | None, parallel: Collection[Path]):
         """Tables that are `parallel` are in the order of the first, unless they have keys."""
-        self.rows, self._id, self._parallel = (
-            first._replace(keys=[*first.keys]),
-            id_column,
-            parallel,
-        )
-        self.places: dict[Table, Sequence[int | None]] = {first.table: range(first.length)}
+        self.rows = first._replace(keys=[*first.keys])
+        self._id, self._parallel = id_column, parallel
+        self.places: dict[Table, Places] = {first.table: range(first.length)}
 
     def add_encoder(self, encoder: Rows) -> Array | None:
         """Its row for each of ours, unless the order is the same."""
@@ -42,14 +35,33 @@ class Joined:
                 f"{key} does not have each row of {self.rows.table.path} just once; "
                 "every encoder must have the same rows, and shards need --shards"
             )
-        self.places[encoder.table], order = places, found and np.argsort(np.array(places))
-        self._adopt(encoder.keys, order)
+        self.places[encoder.table] = places
+        order = np.argsort(np.array(places)) if found else None
+        self._adopt(encoder.keys, order=order)
         return order
 
-    def _adopt(self, keys: list[Key], order: Array | None) -> None:
+    def _adopt(self, keys: list[Key], **changes: Any) -> None:
         """A later table may be joined by a key that only an earlier one has."""
         known = {key.name for key in self.rows.keys}
-        self.rows.keys.extend(replace(key, order=order) for key in keys if key.name not in known)
+        self.rows.keys.extend(replace(key, **changes) for key in keys if key.name not in known)
+
+    def with_key(self, table: Table) -> tuple[Table, str | None]:
+        """The table, with its first line as a row if that has one of our ids; and that column."""
+        if (chosen := table.find(self._id)) or any(map(roles.is_label, table.columns)):
+            return table, chosen
+        for key, (name, column) in product(self.rows.keys, table.columns.items()):
+            if not (key.is_text and key.is_varied and column.variety >= 0.5) or table.is_list:
+                continue
+            if 2 * sum(canonical(cell) in key.rows for cell in column.sample) > len(column.sample):
+                if canonical(name) not in key.rows:
+                    return table, name
+                if name.isalpha():  # As `word` is among the words of a vocabulary.
+                    raise InputError(
+                        f"{table.path}: its first line may be a header, or a row with the id "
+                        f"{name!r}; give it the header id,label"
+                    )
+                return table.without_header(), f"column{[*table.columns].index(name) + 1}"
+        return table, None
 
     def ids(self) -> Array | None:
         """From a column whose name says that it holds them."""
@@ -92,14 +104,13 @@ class Joined:
         given = " but ".join(f"{value!r:.60} in {place}" for value, place in answers.items())
         return f"row {row}{item} is {given}; correct one, or empty its cell"
 
-    def _join(self, cells: Cells) -> Sequence[int | None]:
+    def _join(self, cells: Cells) -> Places:
         table, names, values = cells
         lines = fit_lines(table, values, self.rows.length) if table.is_list else range(len(values))
-        keys = find_keys(table, self._id, names)
-        is_parallel = table in self._parallel and not keys
-        theirs = Rows(table, len(lines), keys, is_encoder=False)
+        theirs = Rows(table, len(lines), find_keys(table, self._id, names), is_encoder=False)
+        is_parallel = table.path in self._parallel and not theirs.keys
         if (found := match(self.rows, theirs, NO_ID if is_parallel else self._id)) is None:
-            self._adopt(keys, None)
+            self._adopt(theirs.keys, is_assumed=not self.rows.has_ids)
             if lines == range(len(values)):
                 return lines
             return list(map({line: row for row, line in enumerate(lines)}.get, range(len(values))))

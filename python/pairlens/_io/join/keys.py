@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from ..formats.cells import Array, Kind
-from ..formats.table import INDEX, Table
+from ..formats.table import INDEX, Column, Table
 from ..roles import names as roles
 from ..roles.values import Values, canonical, cells_of
 
@@ -25,21 +26,25 @@ class Key:
     name: str
     is_chosen: bool = False  # By --id, which settles every doubt.
     order: Array | None = None  # Its table's line for each row, if those differ.
+    is_assumed: bool = False  # Its table was joined by position, to rows without ids.
 
     def __post_init__(self) -> None:
-        column = self.table.columns[self.name]
-        self.is_text = column.kind is Kind.TEXT
-        self.is_prose = 2 * sum(str(cell).count(" ") > 1 for cell in column.sample) > len(
-            column.sample
+        name, column = self.name, self.table.columns[self.name]
+        n_phrases = sum(str(cell).count(" ") > 1 for cell in column.sample)
+        self.is_text, self.is_prose = column.kind is Kind.TEXT, 2 * n_phrases > len(column.sample)
+        self.is_index = roles.is_index(name) and not (self.is_text or self.is_chosen)
+        is_id = (
+            roles.is_id(name) or roles.is_index(name) or (name == "column1" and not self.is_prose)
         )
-        self.is_index = roles.is_index(self.name) and not (self.is_text or self.is_chosen)
-        is_first = self.name == "column1" and not self.is_prose
-        is_named = roles.is_id(self.name) or roles.is_index(self.name) or is_first
-        self.is_named = self.is_chosen or (is_named and not self.is_index)
-        # With a line for each annotator, an id repeats as often as any other value.
-        may_repeat = is_named and any(map(roles.is_annotator, self.table.columns))
-        is_firm = self.is_chosen or roles.is_plain_id(self.name)
-        self.is_varied = is_firm or may_repeat or column.variety >= _MOSTLY_DISTINCT
+        self.is_named = self.is_chosen or (is_id and not self.is_index)
+        # With a line for each annotator, an id is distinct among the lines of one.
+        annotators = [c for n, c in self.table.columns.items() if roles.is_annotator(n)]
+        paired = [
+            Column(Kind.OTHER, [*zip(column.sample, c.sample, strict=False)]) for c in annotators
+        ]
+        variety = max(column.variety, min((own.variety for own in paired), default=0))
+        is_firm = self.is_chosen or roles.is_plain_id(name) or name == "custom_id"
+        self.is_varied = is_firm or variety >= _MOSTLY_DISTINCT
 
     def __str__(self) -> str:
         return f"{self.name!r} of {self.table.path}"
@@ -71,20 +76,22 @@ class Key:
     @cached_property
     def numbers(self) -> list[int]:
         """The number in each value, if all are like 7, or all like request-7."""
-        numbers, forms = [], set()
+        numbers, form = list[int](), None
         for value in self.values:
             found = _NUMBERED.fullmatch(value or "")
-            forms.add(found and (found[1], found[3]))
-            if not found or len(forms) > 1:
+            if not found or (numbers and found.group(1, 3) != form):
                 return []
+            form = found.group(1, 3)
             numbers.append(int(found[2]))
         return numbers
 
-    @property
+    @cached_property
     def is_numbering(self) -> bool:
-        """Whether it gives the rows consecutive numbers, in some order."""
-        numbers = self.numbers
-        return bool(numbers) and max(numbers) - min(numbers) + 1 == len({*numbers}) == len(numbers)
+        """Whether it gives rows, or runs of rows, consecutive numbers in some order."""
+        numbers = [number for number, _ in groupby(self.numbers)]
+        return len(numbers) > 1 and max(numbers) - min(numbers) + 1 == len({*numbers}) == len(
+            numbers
+        )
 
     @property
     def is_counter(self) -> bool:
@@ -109,15 +116,13 @@ class Rows(NamedTuple):
 
 def find_keys(table: Table, id_column: str | None, used: Collection[str]) -> list[Key]:
     """Those that may be ids or show a wrong order, best first. `used` are dimensions or labels."""
-    if id_column not in (None, NO_ID) and (name := table.find(id_column or "")):
+    if id_column != NO_ID and (name := table.find(id_column)):
         return [Key(table, name, is_chosen=True)]
     names = [
         name
         for name, column in table.columns.items()
-        if (name not in used or roles.is_text(name))
-        and not table.is_list
-        and not roles.is_annotator(name)
-        if not roles.is_label(name)
+        if name not in used or roles.is_text(name)
+        if not (table.is_list or roles.is_annotator(name) or roles.is_label(name))
         if column.kind in (Kind.TEXT, Kind.WHOLE) or (column.is_number and roles.is_id(name))
     ]
     names.sort(key=lambda name: (not roles.is_plain_id(name), not roles.is_known(name)))

@@ -25,18 +25,17 @@ def fit_lines(table: Table, lines: Values, n_rows: int) -> Sequence[int]:
     while end > table.n_written and lines[end - 1] is None:
         end -= 1
     first, filled = lines[0] or "", list(filter(None, lines))
-    may_be_header = (
-        lines.count(first) == 1 and kind_of(first) is Kind.TEXT and "column1" in table.columns
-    )
-    may_be_header &= len(set(filled)) < len(filled) or " " not in first
-    if end <= n_rows < len(lines) and may_be_header and len(set(filled)) < len(filled):
+    has_repeats = len(set(filled)) < len(filled)
+    is_odd = lines.count(first) == 1 and kind_of(first) is Kind.TEXT and "column1" in table.columns
+    if is_odd and has_repeats and end <= n_rows < len(lines):
         raise InputError(
             f"{table.path} has more lines than there are rows; if {first!r:.60} is a header, give "
             f"{roles.address(table, first)}, and otherwise delete the empty lines at its end"
         )
     if len(filled) == n_rows < end and not table.n_written:
         return [line for line, text in enumerate(lines) if text]
-    return range(may_be_header and end == n_rows + 1, max(end, min(n_rows, len(lines))))
+    has_header = is_odd and end == n_rows + 1 and (has_repeats or " " not in first)
+    return range(1 if has_header else 0, max(end, min(n_rows, len(lines))))
 
 
 def split_lines(table: Table, lines: Values, keys: Sequence[Key]) -> Table | None:
@@ -53,9 +52,9 @@ def split_lines(table: Table, lines: Values, keys: Sequence[Key]) -> Table | Non
         if len(ids) < 0.9 * len(records) or len({str(y).rstrip("s") for y in labels}) < 2:
             continue
         if any(2 * len(ids & k.rows.keys()) > len(ids) for k in keys if k.is_named or k.is_text):
-            start = roles.is_label(records[0]["label"] or "")
+            start = 1 if roles.is_label(records[0]["label"] or "") else 0  # A header
             places = list(map(table.place, filled))
-            return Records(table.path, records[start:], places[start:], is_typed=True)
+            return Records(table.path, records[start:], places[start:])
         is_suspect |= len(ids) >= max(_FEWEST_LINES, 2 * len(labels)) and form is _ID_AND_LABEL[1]
     if is_suspect:
         raise InputError(

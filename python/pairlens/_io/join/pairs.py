@@ -40,12 +40,15 @@ class Pair:
         ours, theirs = self.ours.rows.keys(), self.theirs.rows.keys()
         return len(ours & theirs) / max(1, min(len(ours), len(theirs)))
 
+    def merit(self) -> tuple[bool, ...]:
+        return self.overlap == 1, self.ours.is_unique, self.is_named, self.has_one_name
+
     @property
     def joins(self) -> bool:
         """The less the names say, the more of the values must agree."""
         if not self.may_be_ids:
             return False
-        if self.is_named + self.has_one_name + self.is_text + self.is_chosen > 1:
+        if [self.is_named, self.has_one_name, self.is_text, self.is_chosen].count(True) > 1:
             return self.overlap > 0
         is_alone = len(self.theirs.table.columns) == 2 and not self.theirs.is_counter
         if self.is_named or (is_alone and self.ours.is_named) or self.is_text:
@@ -77,8 +80,10 @@ class Pair:
         known = set(ours) - {None}
         return next((b for a, b in odd if ours[a] != theirs[b] and theirs[b] in known), None)
 
-    def differs(self, places: Places) -> bool:
-        """Whether some line has another value than our row, and no spreadsheet is to blame."""
+    def contradicts(self, places: Places) -> bool:
+        """Whether some line is another item than our row, and no spreadsheet is to blame."""
+        if not (self.has_one_name and self.is_named):
+            return self.first_moved(places) is not None
         ours = (None if row is None else self.ours.values[row] for row in places)
         pairs = zip(ours, self.theirs.values, strict=True)
         return any(a and b and a != b and not is_fragile(a) for a, b in pairs)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from ..errors import InputError, NoEmbeddings, listing, warn
+from ..errors import InputError, listing, warn
 from ..formats.cells import Kind
 from ..formats.table import Column, Table
 from . import names as roles
@@ -15,36 +15,30 @@ _MANY_COLUMNS = 8  # So many numbered columns are as likely an embedding as a li
 Columns = dict[str, Column]
 
 
-def embedding_columns(table: Table, wanted: str | None, taken: Collection[str]) -> list[list[str]]:
+def embedding_columns(table: Table, wanted: str, taken: Collection[str]) -> list[list[str]]:
     """The columns of each encoder in a table. `taken` are those that serve as labels or ids."""
     free = {name: column for name, column in table.columns.items() if name not in taken}
-    if wanted is not None:
+    if wanted:
         return _chosen(table, wanted, free)
-    numbers = [
-        name for name, column in free.items() if column.is_number and not _has_role(name, free)
-    ]
+    numbers = [name for name in free if free[name].is_number and not _has_role(name, free)]
     series = _series(numbers) if table.is_flat else {}
-    vectors = [name for name, column in free.items() if column.kind is Kind.VECTOR]
-    vectors = [name for name in vectors if not roles.has_role(name)] or vectors * (
-        not table.is_flat
-    )
+    lists = [name for name in free if free[name].kind is Kind.VECTOR]
+    vectors = [name for name in lists if not roles.has_role(name)]
+    if not (vectors or table.is_flat):  # An array may be called `image` or `target`.
+        vectors = lists
     if any(roles.is_embedding(name) and "." not in name for name in vectors):
         vectors = [name for name in vectors if "." not in name]  # Nested ones are copies or parts.
-    is_named = any(map(roles.is_embedding, vectors))
-    if not is_named:
+    if not (is_named := any(map(roles.is_embedding, vectors))):
         _refuse_unread(table, free, vectors or numbers, by_name_only=bool(vectors or series))
     if vectors:
-        rivals = [
-            f"{prefix}*"
-            for prefix, group in series.items()
-            if len(group) >= _MANY_COLUMNS or (roles.hints_embedding(prefix) and not is_named)
-        ]
-        return [[roles.only(table, vectors + rivals, "embeddings")]]
-    if not numbers:
-        raise NoEmbeddings(f"{table.path} holds no embeddings; it has {listing(table.columns)}")
-    if not table.is_flat:
-        return [[roles.only(table, numbers, "embeddings")]]
-    return [_dimensions(table, free, numbers, series)]
+        for prefix, group in series.items():
+            if len(group) >= _MANY_COLUMNS or (roles.hints_embedding(prefix) and not is_named):
+                vectors.append(f"{prefix}*")
+    elif not numbers:
+        raise InputError(f"{table.path} holds no embeddings; it has {listing(table.columns)}")
+    elif table.is_flat:
+        return [_dimensions(table, free, numbers, series)]
+    return [[roles.only(table, vectors or numbers, "embeddings")]]
 
 
 def holds_embeddings(table: Table) -> bool:
@@ -55,9 +49,9 @@ def holds_embeddings(table: Table) -> bool:
 
 
 def may_hold_embeddings(table: Table) -> bool:
-    kinds = {column.kind for column in table.columns.values()}
-    is_ours = {roles.ROW, roles.PREDICTED} <= table.columns.keys()
-    return not is_ours and (holds_embeddings(table) or Kind.FRACTION in kinds)
+    """A few numbers will do, unless it is about other rows, as the tables of commands are."""
+    has_fractions = any(column.kind is Kind.FRACTION for column in table.columns.values())
+    return holds_embeddings(table) or (has_fractions and roles.ROW not in table.columns)
 
 
 def _has_role(name: str, columns: Columns) -> bool:
@@ -104,11 +98,11 @@ def _refuse_unread(table: Table, free: Columns, instead: list[str], *, by_name_o
         if holds_unread_vectors(name, column, by_name_only=by_name_only or not instead):
             others = [other for other in instead if other != name]
             choice = roles.address(table, "*" if len(others) > 4 else ",".join(others))
+            advice = f". If the embeddings are {listing(others, 4)}, give {choice}"
             raise InputError(
                 f"{table.path}: {name!r} looks like the embeddings, but holds cells like "
                 f"{listing(column.sample[:1])}; save a list of numbers a row, in quotes in a CSV"
-                + f". If the embeddings are {listing(others, 4)}, give {choice}"
-                * bool(others)
+                f"{advice if others else ''}"
             )
 
 
@@ -123,20 +117,19 @@ def _dimensions(
         kept = sorted((n for n in members if members[n][0] == prefix), key=members.__getitem__)
     else:
         kept = series[prefix] if series else numbers
-        whole = [name for name in kept if free[name].kind is Kind.WHOLE]
-        if len(kept) > 1 and _holds_ids(free[kept[0]], beside_fractions=len(whole) < len(kept)):
-            kept, whole = kept[1:], whole[1:]
+        has_fractions = any(free[name].kind is Kind.FRACTION for name in kept)
+        if len(kept) > 1 and _holds_ids(free[kept[0]], beside_fractions=has_fractions):
+            kept = kept[1:]
+        whole = [name for name in kept if has_fractions and free[name].kind is Kind.WHOLE]
         if series:  # Ids and labels lie at the ends. A unit that never fires is a dimension still.
-            whole = [name for name in whole if name in (kept[0], kept[-1])]
-            whole = [name for name in whole if len(set(free[name].sample)) > 1]
-        doubtful = whole * any(free[name].kind is Kind.FRACTION for name in kept)
-        if doubtful := doubtful or [n for n in kept if roles.has_role(n) and n.lower() != "y"]:
+            whole = [n for n in whole if n in (kept[0], kept[-1]) and len({*free[n].sample}) > 1]
+        if doubtful := whole or [n for n in kept if roles.has_role(n) and n.lower() != "y"]:
             raise InputError(
                 f"{table.path}: {listing(doubtful)} may be ids, labels or dimensions. Give --id or "
                 f"--labels, name the dimensions, as in {roles.address(table, ','.join(kept[:2]))}, "
                 f"or take every column of numbers with {roles.address(table, '*')}"
             )
-    if left_out := [name for name in numbers if name not in set(kept)]:
+    if left_out := sorted(set(numbers) - set(kept), key=numbers.index):
         choice = roles.address(table, "*")
         warn(table.path, f"{listing(left_out)} left out of the dimensions; {choice} takes all")
     return kept
@@ -147,5 +140,4 @@ def _holds_ids(column: Column, *, beside_fractions: bool) -> bool:
     if column.kind is not Kind.WHOLE or column.variety < 1 or len(column.sample) < 4:
         return False
     first = int(float(column.sample[0]))
-    counted = map(str, range(first, first + len(column.sample)))
-    return beside_fractions or list(map(str, column.sample)) == list(counted)
+    return beside_fractions or all(str(c) == str(first + k) for k, c in enumerate(column.sample))

@@ -33,9 +33,9 @@ def finite_matrix(table: Table, names: list[str]) -> Array:
     return matrix
 
 
-def unpacked(matrix: Array, name: str, packed_bits: bool | None, *, is_alone: bool) -> Array:
+def unpacked(matrix: Array, packed_bits: bool | None, is_alone: bool) -> Array:
     """`packed_bits` speaks of an encoder that `is_alone`, and else of those that look so."""
-    if packed_bits is False or not ((packed_bits and is_alone) or looks_packed(matrix, name)):
+    if packed_bits is False or not ((packed_bits and is_alone) or looks_packed(matrix)):
         return matrix
     if packed_bits is None:
         raise ValueError(
@@ -49,17 +49,18 @@ def unpacked(matrix: Array, name: str, packed_bits: bool | None, *, is_alone: bo
 
 def _octets(matrix: Array) -> Array | None:
     """Signed bytes are 128 less, as sentence-transformers and Cohere write them."""
-    shifted = matrix + np.array([128 * (matrix.dtype == np.int8 or matrix.min() < 0)], np.int16)
-    octets = shifted.clip(0, 255).astype(np.uint8)
+    is_signed = matrix.dtype == np.int8 or matrix.min() < 0
+    shifted = matrix + np.array([128 if is_signed else 0], np.int16)
+    octets = np.nan_to_num(shifted).clip(0, 255).astype(np.uint8)
     return octets if (octets == shifted).all() else None
 
 
-def looks_packed(matrix: Array, name: str) -> bool:
+def looks_packed(matrix: Array) -> bool:
     """In a byte of packed bits, no bit varies more than another or says much about it."""
-    is_bytes = matrix.ndim == 2 and (matrix.dtype in (np.uint8, np.int8) or "binary" in name)
-    if not is_bytes or (octets := _octets(np.asarray(matrix[:_ROWS, :_COLUMNS]))) is None:
+    if matrix.ndim != 2 or matrix.size < _FEWEST_BYTES:
         return False
-    if octets.size < _FEWEST_BYTES or len(np.unique(octets)) < min(octets.size / 4, 64):
+    octets = _octets(np.asarray(matrix[:_ROWS, :_COLUMNS]))
+    if octets is None or len(np.unique(octets)) < min(octets.size / 4, 64):
         return False
     bits = np.unpackbits(octets[..., None], axis=-1).astype(np.float32)
     imbalance = np.ptp(4 * bits.var(0).mean(0))

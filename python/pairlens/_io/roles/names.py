@@ -37,7 +37,7 @@ is_annotator = _named(r"(.*_)?(annotat(or|ion)|worker|rater|labell?er|completed_
 is_group = _named("(split|fold|group|camera|cam)s?(_id)?")
 is_plain_id = _named("ids?")
 is_id = _named(
-    r"(.*_)?(ids?|u?uid|guid|barcode|file|file_?names?|paths?|url|image_name)|key|name|image|img",
+    r"(.*_)?(ids?|u?uid|guid|barcode|file|file_?names?|paths?|image_name)|key|name|image|img",
     but=lambda name: is_label(name) or is_annotator(name),
 )
 is_index = _named(r"(.*_)?(index|idx)|row(_number|_num)?|unnamed(_\d+)+|level_\d+", but=is_label)
@@ -61,6 +61,8 @@ def is_known(name: str) -> bool:
 
 def series(name: str) -> tuple[str, tuple[int, ...]] | None:
     """Split a numbered name: 'dim_3' -> ('dim_', (3,)), 'pixel_0_7' -> ('pixel_', (0, 7))."""
+    if re.fullmatch(r"\d+\.\d+", name):  # A wavelength, such as 400.5.
+        return "", ()
     if (number := _NUMBERED.search(name)) is None:
         return None
     return name[: number.start()], tuple(map(int, re.findall(r"\d+", number[0])))

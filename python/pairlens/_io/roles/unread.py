@@ -26,10 +26,8 @@ def holds_unread_vectors(name: str, column: Column, *, by_name_only: bool) -> bo
         return not by_name_only and not roles.is_label(name)
     if roles.is_embedding(name) or (roles.hints_embedding(name) and not by_name_only):
         is_short = _most(max(map(len, text.split())) < 16 for text in texts)
-        are_words = (is_short or 0 < column.variety <= 0.5) and not _most(
-            map(_NO_WORD.search, texts)
-        )
-        return not (column.is_number or are_words)
+        are_words = is_short or 0 < column.variety <= 0.5
+        return not column.is_number and (not are_words or _most(map(_NO_WORD.search, texts)))
     if by_name_only or roles.has_role(name) or roles.is_text(name):
         return False
     return _most(map(_NUMBERS.search, texts)) or (not column.is_number and _are_encoded(cells))
