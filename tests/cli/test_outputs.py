@@ -72,6 +72,7 @@ def test_a_file_that_appears_during_the_work_is_spared(capsys, monkeypatch):
         "zoo/x.npy --labels round10.csv round2.csv",
         "--labels round10.csv round2.csv zoo/x.npy",
         "zoo/x.npy --labels round2.csv zoe.csv",
+        "--labels round2.csv zoe.csv zoo/x.npy",
         "zoo/x.npy --labels round*.csv",
     ],
 )

@@ -110,7 +110,8 @@ def test_a_new_row_costs_that_row_in_every_encoder_under_its_own_recipe(capsys, 
     ("lines", "lost"),
     [
         (["id,text", *(f"q{i},{TEXTS[i]}" for i in range(9))], "41 of its 50 rows"),
-        (["text", *TEXTS, "new words"], "its ids"),
+        (["text", *TEXTS, "new words"], "50 of its ids"),
+        (["id,text", *(f"q{i or 'x'},{TEXTS[i]}" for i in range(50))], "1 of its ids"),
         (
             ["id,text,label", *(f"q{i},{TEXTS[i]},{'a' * (i < 1)}" for i in range(50))],
             "5 of its labels",

@@ -353,3 +353,13 @@ def test_a_name_may_end_in_a_full_stop():
     keys = {"Nr.": 100 + 7 * IN_ORDER}
     with pytest.warns(UserWarning, match="left out of the dimensions"):
         assert labels_of(save_rows(**keys), save_labels(SHUFFLED, **keys)) == Y
+
+
+@pytest.mark.parametrize("form", ["{:04}", "1234567890123456{:02}"])
+def test_a_worksheets_ids_overrule_its_rows_unless_a_spreadsheet_changed_them(form):
+    ids = list(map(form.format, range(N)))
+    save_labels(IN_ORDER[:6], row=IN_ORDER, id=ids)
+    expected = [Y[row] if row < 6 else None for row in SHUFFLED]
+    assert labels_of(save_rows("x.csv", SHUFFLED, id=ids), "y.csv") == expected
+    save_labels(IN_ORDER[:6], row=IN_ORDER, id=[f"{float(value):.5G}" for value in ids])
+    assert labels_of(save_rows(id=ids), "y.csv")[:6] == Y[:6]

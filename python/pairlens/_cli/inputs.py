@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import takewhile
 from pathlib import Path
@@ -126,25 +127,27 @@ def with_listed_labels(words: list[str]) -> list[str]:
     while words:
         flag, *words = words
         done.append(flag)
-        if flag in ("--labels", "--against-labels"):
-            files = list(takewhile(os.path.isfile, words))
-            if len(files) > 1:
-                files = _labels_among(files, is_last=not done[1].startswith("-"))
-                done += [word for file in files for word in (flag, file)][1:]
-                words = words[len(files) :]
+        if flag in ("--labels", "--against-labels") and len(files := _label_files(words)) > 1:
+            done += [word for file in files for word in (flag, file)][1:]
+            words = words[len(files) :]
     return done
 
 
-def _labels_among(files: list[str], *, is_last: bool) -> list[str]:
+def _label_files(words: list[str]) -> list[str]:
     """Those after the first may also be embeddings, which options are free to precede."""
+    if len(files := list(map(Path, takewhile(os.path.isfile, words)))) < 2:
+        return []
     from .._io.files import Files, Options
     from .._io.folders import in_order, series_of
-    from .._io.roles.embeddings import holds_embeddings
+    from .._io.roles.embeddings import may_hold_embeddings
+    from .._io.roles.names import is_label
 
     def is_labels(path: Path) -> bool:
-        if series_of(path) == series_of(Path(files[0])):
+        if series_of(path) == series_of(files[0]):
             return True
-        is_alike = is_last and path.suffix == Path(files[0]).suffix != ".npy"
-        return is_alike and not holds_embeddings(Files((), Options()).open(path))
+        with suppress(ValueError, OSError, ImportError):  # The command reports it.
+            table = Files((), Options()).open(path)
+            return any(map(is_label, table.columns)) and not may_hold_embeddings(table)
+        return False
 
-    return list(map(str, in_order(takewhile(is_labels, map(Path, files)))))
+    return list(map(str, in_order(takewhile(is_labels, files))))

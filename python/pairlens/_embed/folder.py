@@ -8,7 +8,7 @@ took when given none; and `keys`, a digest of each row's content, end to end.
 import json
 import re
 import shutil
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -62,19 +62,19 @@ class OutputFolder:
             self.default_prompts = manifest.get("default_prompts", {})
             keys = re.findall(f".{{{DIGEST_LENGTH}}}", manifest.get("keys", ""))
             is_same = manifest["rows"] == self.items.fingerprint and keys in ([], self.items.keys)
-        old = self.items.keys if is_same else keys
         if not is_same and self.encoders:
             self.old_keys = keys
             if {key[:CONTENT_LENGTH] for key in keys}.isdisjoint(self._contents):
                 raise self.other_rows("give a new folder")
             if foreign := {file.name for file in self.path.glob("[!.]*.npy")} - present:
                 raise self.other_rows(f"pairlens did not make {listing(sorted(foreign))}; move it")
-        if (is_same or self.encoders) and (lost := self._keep_labels(old, is_same=is_same)):
-            if not overwrite:
+        if is_same or self.encoders:
+            lost = self._carry_over(self.items.keys if is_same else keys, is_same=is_same)
+            if lost and not overwrite:
                 raise ValueError(
                     f"{self.path} would lose {lost}; give --overwrite, or a new folder"
                 )
-        elif not is_same and not self.encoders:  # Nothing was finished for the earlier rows.
+        else:  # Nothing was finished for the earlier rows.
             for name in self._own_columns:
                 (self.path / name).unlink()
             self._own_columns = set()
@@ -85,30 +85,28 @@ class OutputFolder:
     def _contents(self) -> list[str]:
         return [key[:CONTENT_LENGTH] for key in self.items.keys]
 
-    def _keep_labels(self, old_keys: list[str], *, is_same: bool) -> str:
+    def _carry_over(self, old_keys: list[str], *, is_same: bool) -> str:
         """Where the items bring no labels, rows keep theirs. Returns what is lost all the same."""
         old, lost = [key[:CONTENT_LENGTH] for key in old_keys], []
         if n_rows := (Counter(old) - Counter(self._contents)).total():
             lost.append(f"{n_rows:,} of its {len(old):,} rows")
-        if "ids.npy" in self._own_columns and self.items.ids is None and not is_same:
-            lost.append("its ids")
-        if "labels.npy" in self._own_columns:
-            stored = np.load(self.path / "labels.npy").astype(str).tolist()
-            if (labels := self.items.labels) is None:
-                waiting = defaultdict[str, deque[str]](
-                    deque
-                )  # Equal texts keep their labels in order.
-                for key, label in zip(old, stored, strict=True):
+        for name in sorted(self._own_columns):
+            if is_same and self._columns[name] is None:
+                continue  # The file stays as it is.
+            if name == "ids.npy" and (n_rows or self.items.image_folder):
+                continue  # They go with their rows, and an image's is its path.
+            stored = list(zip(old, np.load(self.path / name).astype(str).tolist(), strict=True))
+            if name == "labels.npy" and self.items.labels is None:
+                waiting: dict[str, list[str]] = defaultdict(list)
+                for key, label in reversed(stored):  # Equal texts keep their labels in order.
                     waiting[key].append(label)
-                labels = np.array(
-                    [waiting[key].popleft() if waiting[key] else "" for key in self._contents]
-                )
-                self._columns["labels.npy"] = None if is_same else labels
-            had = Counter(pair for pair in zip(old, stored, strict=True) if pair[1])
-            if n_labels := (
-                had - Counter(zip(self._contents, map(str, labels), strict=True))
-            ).total():
-                lost.append(f"{n_labels:,} of its labels")
+                self._columns[name] = np.array([(waiting[k] or [""]).pop() for k in self._contents])
+            column = self._columns[name]
+            now = Counter(
+                zip(self._contents, map(str, () if column is None else column), strict=False)
+            )
+            if n_lost := (Counter(pair for pair in stored if pair[1]) - now).total():
+                lost.append(f"{n_lost:,} of its {name.removesuffix('.npy')}")
         return " and ".join(lost)
 
     def other_rows(self, advice: str) -> ValueError:

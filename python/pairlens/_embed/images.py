@@ -59,15 +59,12 @@ def folder_columns(images: Sequence[Path]) -> dict[str, list[str]]:
         if len(parents) > 1 or all(len(children[above]) == 1 for above in parents[0].parents)
     }
     are_splits = {p: {*map(str.lower, names)} <= _SPLITS for p, names in children.items()}
-    levels = [
-        [
-            up.name
-            for up in image.parents[-2::-1]
-            if not (up.name in fillers or are_splits[up.parent])
-        ]
-        * _NO_CLASS.isdisjoint(map(str.lower, image.parts))
-        for image in images
-    ]
+    levels = []
+    for image in images:
+        above = image.parents[-2::-1] if _NO_CLASS.isdisjoint(map(str.lower, image.parts)) else ()
+        levels.append(
+            [up.name for up in above if not (up.name in fillers or are_splits[up.parent])]
+        )
     depths = range(max(map(len, levels)))
     return {f"folder{k + 1}": ["".join(own[k : k + 1]) for own in levels] for k in depths}
 

@@ -85,9 +85,10 @@ class Reading:
         """Each row's label, and the rows that the last of several --labels added."""
         batches = self._label_sources()
         columns = [self._cells(*s, given_labels(*s)) for sources in batches for s in sources]
+        classes = self.classes()
         if not columns:
             return None, None
-        columns = settle(columns, self.classes(), canonical(self._options.unlabeled))
+        columns = settle(columns, classes, canonical(self._options.unlabeled))
         merged, latest = self.joined.merged(columns), None
         if len(batches) > 1:
             earlier = self.joined.merged(columns[: -len(batches[-1])])

@@ -24,11 +24,10 @@ _PUNCTUATION = str.maketrans('[](){},;|"', " " * 10)
 # What a spreadsheet would run, in its full-width forms too. A plain number such as -1 is safe.
 FORMULA = re.compile(r"(?!-[0-9]*\.?[0-9]+\Z)\s*[-=+@－＝＋＠]|[\t\r]")
 # What it would save as another number, or as a date: 007, 1.10, 1e5, 50%, 1/2, 12:30, SEPT2.
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?![a-z])"
+_PLAIN_NUMBER = r"-?(0|[1-9]\d{0,10})(\.\d{0,8}[1-9])?\Z"
 _RESPELLED = re.compile(
-    r"(?!-?(0|[1-9]\d{0,10})(\.\d{0,8}[1-9])?\Z)"
-    rf"([-($€£]?[.,]?\d[-\d.,:/ ]*(e[-+]?\d+|[%)]|[ap]m|{_MONTH})?|{_MONTH}[-/ ]?\d+)\Z",
-    re.IGNORECASE,
+    rf"(?!{_PLAIN_NUMBER})(?=\D*\d)([-+\d.,:/ %()$€£]|(?<=\d)e(?=.)|[ap]m|{_MONTH})+\Z", re.I
 )
 
 

@@ -82,11 +82,15 @@ class Pair:
 
     def contradicts(self, places: Places) -> bool:
         """Whether some line is another item than our row, and no spreadsheet is to blame."""
-        if not (self.has_one_name and self.is_named):
-            return self.first_moved(places) is not None
-        ours = (None if row is None else self.ours.values[row] for row in places)
-        pairs = zip(ours, self.theirs.values, strict=True)
-        return any(a and b and a != b and not is_fragile(a) for a, b in pairs)
+        is_id = self.has_one_name and self.is_named
+        for row, theirs in zip(places, self.theirs.values, strict=True):
+            if row is not None and theirs and theirs != (ours := self.ours.values[row] or ""):
+                is_another = theirs in self.ours.rows
+                # Our 007 may come back as 7, but not as another row's 008.
+                is_respelled = is_fragile(ours) and not (is_another and is_fragile(theirs))
+                if (is_another or is_id) and not is_respelled:
+                    return True
+        return not self.overlap and self.first_moved(places) is not None
 
 
 def pairs_of(ours: list[Key], theirs: list[Key]) -> list[Pair]:
