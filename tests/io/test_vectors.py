@@ -229,7 +229,7 @@ def test_nested_json_gives_its_vectors_in_the_order_of_the_inputs(name, write):
 
 
 def test_nested_parquet_gives_its_vectors_unless_a_plain_column_has_them():
-    nested = [{"status": 200, "body": {"embedding": row}} for row in X.tolist()]
+    nested = [{"status": 200, "body": reply([row])} for row in range(6)]
     parquet.write_table(pa.table({"response": nested}), "a.parquet")
     np.testing.assert_array_equal(pl.read("a.parquet").matrix, X)
     parquet.write_table(pa.table({"response": nested, "embedding": list(2 * X)}), "a.parquet")

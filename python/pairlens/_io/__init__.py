@@ -5,7 +5,7 @@
 """
 
 from .dataset import Dataset, read, read_about, read_dataset, read_texts
-from .errors import InputError, blaming, listing
+from .errors import blaming, listing
 from .files import Options
 from .folders import MANIFEST, role_of
 from .formats import SUFFIXES
@@ -14,7 +14,6 @@ __all__ = [
     "MANIFEST",
     "SUFFIXES",
     "Dataset",
-    "InputError",
     "Options",
     "blaming",
     "listing",

@@ -90,16 +90,17 @@ class Files:
     def stack(self, path: Path, parts: Collection[Path]) -> Path:
         """Make one table of files, to be opened as `path`. A dict gives each its partition."""
         if path not in parts:
-            if not (tables := self._with_rows(parts)):
+            if not (tables := self._opened(parts)):
                 raise NoRows(f"{path}: it has no rows")
             partitions = [parts[part] for part in tables] if isinstance(parts, dict) else []
             self._tables[path.resolve()] = Stacked(path, list(tables.values()), partitions)
         return path
 
-    def _with_rows(self, paths: Iterable[Path]) -> dict[Path, Table]:
+    def _opened(self, paths: Iterable[Path], but: type[InputError] = NoRows) -> dict[Path, Table]:
+        """Spark writes a file for every task, with rows or none."""
         tables = {}
         for path in paths:
-            with suppress(NoRows):  # Spark writes a file for every task, with rows or none.
+            with suppress(but):
                 tables[path] = self.open(path)
         return tables
 
@@ -138,8 +139,8 @@ class Files:
                 beside[role].append(self.stack(shown, folders.in_order(series.pop(name))))
             if role == "metadata" or (len(members) == 1 and role != "manifest"):
                 witnesses.append(shown)
-        if self.options.shards and len(series) > 1 and all(len(s) == 1 for s in series.values()):
-            encoders = [path for (path,) in series.values()]  # Of any names, in the order given.
+        encoders = [path for members in series.values() for path in members]
+        if self.options.shards and len(encoders) == len(series) > 1:  # Of any names, as given.
             encoders = [self.stack(encoders[0].parent, encoders)]
         else:
             encoders = []
@@ -165,12 +166,8 @@ class Files:
             return folders.is_lone_shard(paths[0])
         if self.options.shards is not None:
             return self.options.shards
-        parts = list(self._with_rows(paths).values())
+        parts = list(self._opened(paths).values())
         if not parts or not all(map(may_hold_embeddings, parts)):
             return False
-        return folders.are_shards(parts, self._readable(witnesses), self.options.id_column)
-
-    def _readable(self, paths: list[Path]) -> Iterable[Table]:
-        for path in paths:
-            with suppress(InputError):  # It is reported if it is needed.
-                yield self.open(path)
+        others = self._opened(set(witnesses) - set(paths), but=InputError).values()
+        return folders.are_shards(parts, others, self.options.id_column)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from .errors import InputError, listing
 from .formats import ARROW, SUFFIXES, suffix_of
-from .formats.cells import Kind
+from .formats.cells import Kind, most
 from .formats.stacked import Partition
 from .formats.table import Table
 from .join.keys import Key, find_keys
@@ -65,7 +65,9 @@ def role_of(path: Path) -> str | None:
     word = re.sub(r"[-_*]+$", "", stem_of(path))
     if re.fullmatch(r"meta(data)?([-_]?\d+)?", word, re.I):
         return "metadata"
-    return "labels" if roles.is_plain_label(word) else "ids" if roles.is_plain_id(word) else None
+    if roles.is_plain_label(word):
+        return "labels"
+    return "ids" if roles.is_plain_id(word) else None
 
 
 def stated_parts(folder: Path) -> dict[Path, Partition]:
@@ -111,8 +113,8 @@ def are_shards(parts: Sequence[Table], others: Iterable[Table], id_column: str |
     lengths = [part.count_rows() for part in parts]
     if len(set(lengths)) > 1:
         return True
-    others = (other for other in others if other not in parts and not _lists_some_rows(other))
-    if known := {other.count_rows() for other in others} & {lengths[0], sum(lengths)}:
+    known = {other.count_rows() for other in others if not _lists_some_rows(other)}
+    if known & {lengths[0], sum(lengths)}:
         return sum(lengths) in known
     raise InputError(
         f"{listing((str(part.path) for part in parts), 4)} may be encoders of the same rows, or "
@@ -136,4 +138,4 @@ def _share_ids(parts: Sequence[Table], id_column: str | None) -> bool | None:
         return None
     key = min(keys, key=lambda key: key.is_counter and not key.is_text)
     others = (Key(part, key.name).rows for part in parts[1:] if key.name in part.columns)
-    return all(2 * len(key.rows.keys() & ids) > len(ids) for ids in others)
+    return all(most(value in key.rows for value in ids) for ids in others)

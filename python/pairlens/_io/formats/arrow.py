@@ -73,6 +73,8 @@ class ArrowTable(Table):
         roots = list(dict.fromkeys(map(self._roots.__getitem__, names)))
         for batch in self._batches(roots):
             leaves = dict(leaf for root in roots for leaf in _leaves(root, batch[root]))
+            if not leaves.keys() >= set(names):
+                raise ValueError(f"some rows of {listing(roots)} do not list just one record")
             yield [leaves[name] for name in names]
 
     def values(self, name: str) -> Array:
@@ -148,6 +150,10 @@ def _is_vector(kind: Any) -> bool:
 def _leaves(name: str, array: Any) -> Iterator[tuple[str, Any]]:
     """A column, or each column within it."""
     array = array.storage if isinstance(array, pa.ExtensionArray) else array
+    if _is_list(array.type) and pa.types.is_struct(item := array.type.value_type):
+        is_reply = any(_is_vector(field.type) for field in item)  # It lists one record a request.
+        if is_reply and set(array.value_lengths().tolist()) == {1}:
+            array = array.flatten()
     if pa.types.is_struct(array.type) and not _is_vector(array.type):
         for field, inner in zip(array.type, array.flatten(), strict=True):
             yield from _leaves(f"{name}.{field.name}", inner)

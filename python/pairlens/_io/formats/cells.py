@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
@@ -44,6 +45,17 @@ def is_blank(cell: Any) -> bool:
     if isinstance(cell, str | bytes):
         return not cell.strip()
     return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def most(answers: Iterable[object]) -> bool:
+    counts = Counter(map(bool, answers))
+    return counts[True] > counts[False]
+
+
+def variety(cells: Iterable[Any]) -> float:
+    """The share of the values that are distinct."""
+    texts = [str(cell) for cell in cells if not is_blank(cell)]
+    return len(set(texts)) / max(1, len(texts))
 
 
 def is_fragile(text: str) -> bool:

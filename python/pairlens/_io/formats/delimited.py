@@ -1,11 +1,10 @@
 """CSV, TSV and plain text."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ from .vectors import stack_rows
 
 # Larger blocks leave the cache, and smaller ones repeat each column's setup. Set on 768 columns.
 _BLOCK_BYTES = 2**23
+_LEAST_BYTES = 200  # What a line costs in Python, however short it is.
 _THREADS = min(pa.cpu_count(), 8)  # Each holds a block.
 _FEW_COLUMNS = 16  # So many columns of labels, ids and texts are kept on the way through the file.
 
@@ -36,6 +36,7 @@ class Delimited(Table):
         self.path, self._layout, self._cache = path, layout, dict[str, list[str]]()
         if not (head := list(islice(layout.filled(path), SAMPLE_ROWS + 1))):
             raise NoRows(f"{path}: it is empty")
+        self._block_rows = 1 + _BLOCK_BYTES // max(_LEAST_BYTES, *(len(text) for _, text in head))
         self._first_line, top = head[0][0], layout.cells(head[0])
         if layout.has_row_names:
             top.insert(0, "")
@@ -81,17 +82,25 @@ class Delimited(Table):
                     self.n_written = len(self._lines)
                 yield line, text or self._layout.separator.join(" " * self._width)
 
-    def _blocks(
-        self, dimensions: list[str], others: list[str], *, with_blanks: bool = False
-    ) -> Iterator[Block]:
-        short = [n for n, c in self.columns.items() if c.kind in (Kind.TEXT, Kind.WHOLE)]
-        short = list(set(short) - {*dimensions, *others})
+    def _blocks(self, dimensions: list[str], others: list[str], blanks: bool) -> Iterator[Block]:
+        """Parse blocks in threads, and read only a little ahead of them."""
+        records, jobs = self._records(with_blanks=blanks), deque[Future[Block]]()
+        with ThreadPoolExecutor(_THREADS) as pool:
+            while block := list(islice(records, self._block_rows)):
+                jobs.append(pool.submit(self._parse, dimensions, others, block))
+                if len(jobs) > _THREADS:
+                    yield jobs.popleft().result()
+            yield from (job.result() for job in jobs)
+
+    def _read(self, names: list[str], *, as_numbers: bool, blanks: bool = False) -> Iterator[Any]:
+        """For each block, a matrix or the cells of one column. Short columns are kept too."""
+        short = {n for n, c in self.columns.items() if c.kind in (Kind.TEXT, Kind.WHOLE)} - {*names}
         kept: dict[str, list[str]] = {name: [] for name in short if len(short) <= _FEW_COLUMNS}
-        parse = partial(self._parse, dimensions, [*others, *kept])
-        for numbers, texts in _map_blocks(parse, self._records(with_blanks=with_blanks)):
+        dimensions, others = (names, [*kept]) if as_numbers else ([], [*names, *kept])
+        for numbers, texts in self._blocks(dimensions, others, blanks):
             for name, cells in kept.items():
                 cells += texts[name]
-            yield numbers, texts
+            yield numbers if as_numbers else texts[names[0]]
         self._cache.update(kept)
 
     def _parse(self, dimensions: list[str], others: list[str], block: list[Record]) -> Block:
@@ -124,13 +133,10 @@ class Delimited(Table):
             ),
         )
 
-    def _texts(self, name: str, *, with_blanks: bool = False) -> Iterator[str]:
-        for _, texts in self._blocks([], [name], with_blanks=with_blanks):
-            yield from texts[name]
-
     def values(self, name: str) -> Array:
         if name not in self._cache:
-            self._cache[name] = list(self._texts(name, with_blanks=self.is_list))
+            blocks = self._read([name], as_numbers=False, blanks=self.is_list)
+            self._cache[name] = list(chain.from_iterable(blocks))
         return objects(list(map(unguarded, self._cache[name])))
 
     def count_rows(self) -> int:
@@ -138,8 +144,9 @@ class Delimited(Table):
 
     def matrix(self, names: list[str]) -> Array:
         if self.holds_vectors(names):
-            return stack_rows(self._texts(names[0]), names, self.place)
-        matrix = stack_blocks((numbers for numbers, _ in self._blocks(names, [])), self.place)
+            cells = chain.from_iterable(self._read(names, as_numbers=False))
+            return stack_rows(cells, names, self.place)
+        matrix = stack_blocks(self._read(names, as_numbers=True), self.place)
         if (promised := self._layout.promised) not in (None, len(matrix)):
             raise ValueError(f"its first line says {promised:,} rows, but it has {len(matrix):,}")
         if _ends_in_totals(matrix):
@@ -158,22 +165,3 @@ def _ends_in_totals(matrix: Array) -> bool:
     with np.errstate(all="ignore"):
         are_sums = np.isclose(matrix[:-1].sum(0), matrix[-1], 0.01, 0) & (matrix[-1] != 0)
     return len(matrix) > 3 and are_sums.sum() > max(1, len(are_sums) / 2)
-
-
-def _map_blocks(
-    parse: Callable[[list[Record]], Block], records: Iterable[Record]
-) -> Iterator[Block]:
-    """Parse blocks of records in threads, and read only a little ahead of them."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        block: list[Record] = []
-        size, jobs = 0, deque[Future[Block]]()
-        for record in records:
-            if size > _BLOCK_BYTES:
-                jobs.append(pool.submit(parse, block))
-                block, size = [], 0
-            if len(jobs) > _THREADS:
-                yield jobs.popleft().result()
-            block.append(record)
-            size += len(record[1])
-        jobs.append(pool.submit(parse, block))
-        yield from (job.result() for job in jobs)

@@ -15,33 +15,38 @@ _MANY_COLUMNS = 8  # One random row in 20,000 is in order over so many.
 
 def is_header(titles: list[str], below: list[Column], is_name: IsName) -> bool:
     pairs = list(zip(titles, below, strict=True))
-    recurring = [title for title, column in pairs if title in map(str.strip, column.sample)]
-    is_named = any(is_name(t) and (t not in recurring or t == "0") for t in titles)
+    # pandas' header 0 may stand above a 0.
+    recurring = [t for t, column in pairs if t in map(str.strip, column.sample) and t != "0"]
+    is_named = any(is_name(title) and title not in recurring for title in titles)
     over_numbers = [(t, c) for t, c in pairs if c.is_number or c.kind is Kind.VECTOR]
-    if not over_numbers:
-        if len(titles) == 1:
-            return is_named and " " not in titles[0].replace("class ", "")
-        # A name with digits above values with digits, as in img1.png, is one of those values.
-        is_serial = all(re.search(r"\d", cell) for cell in (titles[0], *below[0].sample))
-        return is_named or not (recurring or is_serial or {*below[-1].sample} == {"nan"})
-    values = [(t, c) for t, c in over_numbers if kind_of(t) not in (Kind.TEXT, Kind.EMPTY)]
-    if not values:
+    if numbers := [(t, c) for t, c in over_numbers if kind_of(t) not in (Kind.TEXT, Kind.EMPTY)]:
+        return _is_header_of_numbers(numbers, is_named=is_named, has_index=not titles[0])
+    if over_numbers:
         return True
+    if len(titles) == 1:
+        return is_named and " " not in titles[0].replace("class ", "")
+    # A name with digits above values with digits, as in img1.png, is one of those values.
+    is_serial = all(re.search(r"\d", cell) for cell in (titles[0], *below[0].sample))
+    return is_named or not (recurring or is_serial or {*below[-1].sample} == {"nan"})
+
+
+def _is_header_of_numbers(pairs: list[tuple[str, Column]], is_named: bool, has_index: bool) -> bool:
+    is_whole = all(title.isdecimal() for title, _ in pairs)
     try:
-        first, *others = np.array([[title, *column.sample] for title, column in values], float).T
+        numbers = np.array([[title, *column.sample] for title, column in pairs], float).T
     except ValueError:
-        return is_named and all(title.isdecimal() for title, _ in values)
-    rows, is_whole = np.reshape(others, (-1, len(first))), all(t.isdecimal() for t, _ in values)
-    if is_whole and (is_named or _numbers_columns(first, rows, has_index=not titles[0])):
+        return is_named and is_whole
+    first, rows = numbers[0], numbers[1:]
+    if is_whole and (is_named or _numbers_columns(first, rows, has_index=has_index)):
         return True
-    if len(first) > 2 and _is_ordered(first) and (is_named or not titles[0]):
-        return True
-    if not _is_scale(first, rows):
+    if len(first) < 3 or not _is_ordered(first):
         return False
-    raise ValueError(
-        f"its first line, {listing(titles, 4)}, may be a row or a header of numbers; if it is a "
-        "header, delete it, and if it is a row, add a header such as e0,e1,e2"
-    )
+    if not (is_named or has_index) and len(rows) > 1 and _stands_out(first, rows):
+        raise ValueError(
+            f"its first line, {listing((title for title, _ in pairs), 4)}, may be a row or a "
+            "header of numbers; delete a header, and above a row add one, such as e0,e1,e2"
+        )
+    return is_named or has_index
 
 
 def _numbers_columns(first: Array, rows: Array, *, has_index: bool) -> bool:
@@ -58,10 +63,8 @@ def _is_ordered(row: Array) -> bool:
     return bool((row[1:] > row[:-1]).all() or (row[1:] < row[:-1]).all())
 
 
-def _is_scale(first: Array, rows: Array) -> bool:
-    """Whether a first line rises or falls as wavelengths do, and is unlike the rows below it."""
-    if len(first) < 3 or len(rows) < 2 or not _is_ordered(first):
-        return False
+def _stands_out(first: Array, rows: Array) -> bool:
+    """Whether a line that rises or falls, as wavelengths do, is unlike the rows below it."""
     with np.errstate(all="ignore"):
         is_even = np.ptp(np.diff(first)) == 0 and not (first % 1).any()
         return bool(

@@ -60,10 +60,8 @@ def _unfold(path: Path, document: Any, is_name: IsName) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if {"columns", "data"} <= document.keys() <= {"columns", "index", "data"}:  # orient="split"
-        names = [*map(str, document["columns"]), INDEX]
-        index = document.get("index") or [None] * len(document["data"])
-        cells = ([*row, name] for row, name in zip(document["data"], index, strict=True))
-        return [dict(zip(names, row, strict=True)) for row in cells]
+        cells = zip(map(str, document["columns"]), zip(*document["data"], strict=True), strict=True)
+        return _as_rows(dict(cells) | ({INDEX: document["index"]} if "index" in document else {}))
     values = list(document.values())
     if len(values) > 1 and all(isinstance(v, dict) and v.keys() & values[0].keys() for v in values):
         return _unfold_objects(document, is_name)
@@ -83,7 +81,7 @@ def _unfold(path: Path, document: Any, is_name: IsName) -> list[Any]:
     return _as_rows({name: cell for name, cell in lists.items() if len(cell) == count})
 
 
-def _as_rows(columns: dict[str, list[Any]]) -> list[Row]:
+def _as_rows(columns: Row) -> list[Row]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from .cells import Kind, kind_of
+from .cells import Kind, kind_of, most
 from .records import Layout
 from .table import IsName, open_text
 
@@ -14,6 +14,7 @@ _COUNTS = re.compile(r' *"?(\d+)"?([\t ,;])+"?(\d+)"?[\s,;]*')  # word2vec's: ro
 _QUOTED_CELL = re.compile(r'"(?<![^\t;, \r\n]")([^"]*(""[^"]*)*)("|$)')  # Not 5" disk.
 # As spreadsheets write numbers. Beside tabs, 1,234 may be a thousand, and 1,2 a list.
 _DECIMAL_COMMA = {";": r'(^|;)"?-?\d+,\d+([eE]|"?(;|$))', "\t": r'(^|\t)"?-?0,\d\d+"?(\t|$)'}
+_PHRASE = re.compile(r"\S \S|__")  # In a cell that was in quotes, marks and spaces are _.
 _MOST_TITLES = 10
 
 Rows = list[list[str]]  # In which a cell that was in quotes is a quote and one word.
@@ -70,16 +71,12 @@ def _list_layout(lines: list[str], numbers: list[int], suffix: str, is_name: IsN
     # R calls a lone vector x.
     is_from_r = is_quoted and (lines[0] == '"x' or is_name(lines[0]) or "NA" in lines)
     titles = [k for k, line in enumerate(lines[:_MOST_TITLES]) if is_name(line) and " " not in line]
-    has_title = titles and suffix != ".txt" and all(map(_is_phrase, lines[: titles[0]]))
+    has_title = titles and suffix != ".txt" and all(map(_PHRASE.search, lines[: titles[0]]))
     layout = Layout(skipped=numbers[titles[0]] if has_title else 0, quotes_all_text=is_from_r)
     # A spreadsheet that would part columns by semicolons leaves commas as they are.
     if suffix == ".csv" and not any("," in line.rstrip(", ") for line in lines):
         layout = layout._replace(separator=",")
     return layout._replace(has_quotes=suffix == ".csv" or is_from_r)
-
-
-def _is_phrase(line: str) -> bool:
-    return " " in line.strip() or "__" in line
 
 
 def _split(line: str, mark: str) -> list[str]:
@@ -119,9 +116,7 @@ def _count_titles(rows: Rows, numbers: list[int], is_name: IsName) -> int:
             continue
         below = _count_numbers(rows[start + 1])
         is_header = names[start] or not row[0] or _count_numbers(row) < below
-        are_short = all(
-            len(title) < len(row) and not _count_numbers(title) for title in rows[:start]
-        )
+        are_short = all(len(r) < len(row) and not _count_numbers(r) for r in rows[:start])
         return start if is_header or (below and are_short) else 0
     return 0
 
@@ -131,7 +126,7 @@ def _is_table(rows: Rows, mark: str, suffix: str, is_name: IsName) -> bool:
     cells = rows[0]
     if mark != " " and sum(map(is_name, cells)) > 1:
         return True
-    if len(cells) < 2 or 2 * sum(len(row) > 1 for row in rows) < len(rows):
+    if len(cells) < 2 or most(len(row) == 1 for row in rows):
         return False
     if mark == "\t" or cells[0].startswith(("[", "{")):
         return mark == "\t"
@@ -143,9 +138,8 @@ def _is_table(rows: Rows, mark: str, suffix: str, is_name: IsName) -> bool:
     if {len(row) for row in rows[1:-1] or rows[1:]} != {width}:
         return False
     is_named = sum(map(is_name, cells)) > 1 and cells[0] != rows[1][0]
-    has_numbers = _count_numbers(rows[1], (Kind.FRACTION,)) > 1 or _count_numbers(rows[1]) > max(
-        2, width / 2
-    )
+    n_fractions, n_numbers = _count_numbers(rows[1], (Kind.FRACTION,)), _count_numbers(rows[1])
+    has_numbers = n_fractions > 1 or n_numbers > max(2, width / 2)
     return is_named or has_numbers or all(map(_is_quoted, cells))
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from ..errors import InputError, listing
-from .cells import Array, Kind, is_blank, kind_of, objects
+from .cells import Array, Kind, kind_of, objects
 from .vectors import stack_rows, to_vector
 
 SAMPLE_ROWS = 200
@@ -27,12 +27,6 @@ class Column(NamedTuple):
     @property
     def is_number(self) -> bool:
         return self.kind in (Kind.FRACTION, Kind.WHOLE)
-
-    @property
-    def variety(self) -> float:
-        """The share of the first values that are distinct."""
-        cells = [str(cell) for cell in self.sample if not is_blank(cell)]
-        return len(set(cells)) / max(1, len(cells))
 
 
 def describe(sample: Sequence[Any]) -> Column:

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import InputError, listing, warn
-from ..formats.cells import Array, objects
+from ..formats.cells import Array, most, objects, variety
 from ..formats.table import Table
 from ..roles import names as roles
 from ..roles.values import Cells, Values, canonical
@@ -49,18 +48,20 @@ class Joined:
         """The table, with its first line as a row if that has one of our ids; and that column."""
         if (chosen := table.find(self._id)) or any(map(roles.is_label, table.columns)):
             return table, chosen
-        for key, (name, column) in product(self.rows.keys, table.columns.items()):
-            if not (key.is_text and key.is_varied and column.variety >= 0.5) or table.is_list:
+        keys = [key for key in self.rows.keys if key.is_text and key.is_varied]
+        for number, (name, column) in enumerate(table.columns.items(), 1):
+            cells = list(map(canonical, column.sample))
+            ids = next((k.rows for k in keys if most(c in k.rows for c in cells)), None)
+            if ids is None or table.is_list or variety(cells) < 0.5:
                 continue
-            if 2 * sum(canonical(cell) in key.rows for cell in column.sample) > len(column.sample):
-                if canonical(name) not in key.rows:
-                    return table, name
-                if name.isalpha():  # As `word` is among the words of a vocabulary.
-                    raise InputError(
-                        f"{table.path}: its first line may be a header, or a row with the id "
-                        f"{name!r}; give it the header id,label"
-                    )
-                return table.without_header(), f"column{[*table.columns].index(name) + 1}"
+            if name not in ids:
+                return table, name
+            if name.isalpha():  # As `word` is among the words of a vocabulary.
+                raise InputError(
+                    f"{table.path}: its first line may be a header, or a row with the id {name!r}; "
+                    "give it the header id,label"
+                )
+            return table.without_header(), f"column{number}"
         return table, None
 
     def ids(self) -> Array | None:

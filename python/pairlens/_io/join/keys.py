@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
-from ..formats.cells import Array, Kind
-from ..formats.table import INDEX, Column, Table
+from ..formats.cells import Array, Kind, most, variety
+from ..formats.table import INDEX, Table
 from ..roles import names as roles
 from ..roles.values import Values, canonical, cells_of
 
@@ -30,21 +30,17 @@ class Key:
 
     def __post_init__(self) -> None:
         name, column = self.name, self.table.columns[self.name]
-        n_phrases = sum(str(cell).count(" ") > 1 for cell in column.sample)
-        self.is_text, self.is_prose = column.kind is Kind.TEXT, 2 * n_phrases > len(column.sample)
+        self.is_text = column.kind is Kind.TEXT
+        self.is_prose = most(str(cell).count(" ") > 1 for cell in column.sample)
         self.is_index = roles.is_index(name) and not (self.is_text or self.is_chosen)
-        is_id = (
-            roles.is_id(name) or roles.is_index(name) or (name == "column1" and not self.is_prose)
-        )
-        self.is_named = self.is_chosen or (is_id and not self.is_index)
+        is_first = name == "column1" and not self.is_prose
+        is_id = self.is_chosen or is_first or roles.is_id(name) or roles.is_index(name)
+        self.is_named = is_id and not self.is_index
         # With a line for each annotator, an id is distinct among the lines of one.
-        annotators = [c for n, c in self.table.columns.items() if roles.is_annotator(n)]
-        paired = [
-            Column(Kind.OTHER, [*zip(column.sample, c.sample, strict=False)]) for c in annotators
-        ]
-        variety = max(column.variety, min((own.variety for own in paired), default=0))
+        samples = (self.table.columns[other].sample for other in roles.annotators(self.table))
+        within = min((variety(zip(column.sample, s, strict=False)) for s in samples), default=0)
         is_firm = self.is_chosen or roles.is_plain_id(name) or name == "custom_id"
-        self.is_varied = is_firm or variety >= _MOSTLY_DISTINCT
+        self.is_varied = is_firm or max(variety(column.sample), within) >= _MOSTLY_DISTINCT
 
     def __str__(self) -> str:
         return f"{self.name!r} of {self.table.path}"
@@ -76,22 +72,16 @@ class Key:
     @cached_property
     def numbers(self) -> list[int]:
         """The number in each value, if all are like 7, or all like request-7."""
-        numbers, form = list[int](), None
-        for value in self.values:
-            found = _NUMBERED.fullmatch(value or "")
-            if not found or (numbers and found.group(1, 3) != form):
-                return []
-            form = found.group(1, 3)
-            numbers.append(int(found[2]))
-        return numbers
+        matches = (_NUMBERED.fullmatch(value or "") for value in self.values)
+        found = list(filter(None, takewhile(bool, matches)))
+        are_alike = len(found) == len(self.values) and len({f.group(1, 3) for f in found}) == 1
+        return [int(each[2]) for each in found] if are_alike else []
 
     @cached_property
     def is_numbering(self) -> bool:
         """Whether it gives rows, or runs of rows, consecutive numbers in some order."""
-        numbers = [number for number, _ in groupby(self.numbers)]
-        return len(numbers) > 1 and max(numbers) - min(numbers) + 1 == len({*numbers}) == len(
-            numbers
-        )
+        runs = sorted(number for number, _ in groupby(self.numbers))
+        return len(runs) > 1 and runs == list(range(runs[0], runs[0] + len(runs)))
 
     @property
     def is_counter(self) -> bool:

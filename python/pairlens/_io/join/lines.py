@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 
 from ..errors import InputError
-from ..formats.cells import Kind, kind_of
+from ..formats.cells import Kind, kind_of, most
 from ..formats.table import Records, Table
 from ..roles import names as roles
 from ..roles.values import Values, canonical
 from .keys import Key
 
 _FEWEST_LINES = 8  # Fewer labels may all start differently by chance.
+_FIRST_WORD = re.compile(r"(?P<id>\S+?):?(\s+(?P<label>.*))?")
 _ID_AND_LABEL = [
     re.compile(r"(?P<id>.+?)\s*[,;|\t]\s*(?P<label>.*)"),
-    re.compile(r"(?P<id>\S+?):?(\s+(?P<label>.*))?"),
+    _FIRST_WORD,
     re.compile(r"(?P<id>.+?):?\s+(?P<label>\S+)"),
     re.compile(r"(?P<label>.+)\s+(?P<id>\S+)"),
 ]
@@ -51,11 +52,11 @@ def split_lines(table: Table, lines: Values, keys: Sequence[Key]) -> Table | Non
         # The first words of labels repeat, or are all that differs, as in `2 stars`.
         if len(ids) < 0.9 * len(records) or len({str(y).rstrip("s") for y in labels}) < 2:
             continue
-        if any(2 * len(ids & k.rows.keys()) > len(ids) for k in keys if k.is_named or k.is_text):
+        if any(most(i in key.rows for i in ids) for key in keys if key.is_named or key.is_text):
             start = 1 if roles.is_label(records[0]["label"] or "") else 0  # A header
             places = list(map(table.place, filled))
             return Records(table.path, records[start:], places[start:])
-        is_suspect |= len(ids) >= max(_FEWEST_LINES, 2 * len(labels)) and form is _ID_AND_LABEL[1]
+        is_suspect |= form is _FIRST_WORD and len(ids) >= max(_FEWEST_LINES, 2 * len(labels))
     if is_suspect:
         raise InputError(
             f"{table.path}: its lines, such as {next(iter(filled.values()))!r:.60}, look like an "

@@ -60,9 +60,7 @@ def _by_row(ours: Rows, theirs: Rows, pairs: list[Pair]) -> tuple[Places, Key] |
     for pair in pairs:
         is_own = pair.theirs.name == name and not pair.has_one_name
         if pair.is_about_items and not is_own and pair.contradicts(places):
-            is_from_tool = pair.theirs.is_counter or any(
-                map(roles.is_annotator, theirs.table.columns)
-            )
+            is_from_tool = pair.theirs.is_counter or roles.annotators(theirs.table)
             if is_from_tool and not (pair.is_text or pair.is_chosen or key.is_counter):
                 raise InputError(
                     f"{key} and its {pair.theirs.name!r} name different rows of {ours.table.path}; "

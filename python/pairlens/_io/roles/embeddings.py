@@ -5,7 +5,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from ..errors import InputError, listing, warn
-from ..formats.cells import Kind
+from ..formats.cells import Kind, variety
 from ..formats.table import Column, Table
 from . import names as roles
 from .unread import holds_unread_vectors
@@ -137,7 +137,7 @@ def _dimensions(
 
 def _holds_ids(column: Column, *, beside_fractions: bool) -> bool:
     """Of a first column: whole numbers that count the rows or, beside fractions, never repeat."""
-    if column.kind is not Kind.WHOLE or column.variety < 1 or len(column.sample) < 4:
+    if column.kind is not Kind.WHOLE or variety(column.sample) < 1 or len(column.sample) < 4:
         return False
     first = int(float(column.sample[0]))
     return beside_fractions or all(str(c) == str(first + k) for k, c in enumerate(column.sample))

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 
 from ..errors import InputError
-from ..formats.cells import Kind
+from ..formats.cells import Kind, variety
 from ..formats.table import Column, Table
 from . import names as roles
 from .values import FLAGS, Values, canonical, cells_of, plain_values
@@ -45,7 +45,8 @@ def label_columns(table: Table, key: str | None) -> list[str]:
     rest = [name for name in rest if not roles.is_id(name)] or rest
     # `target` and `control` are a label and its opposite.
     if len(flags) > (2 if len(likely) == 1 else 1) and set(likely) <= set(flags):
-        if not (others := [n for n in rest if n not in flags and columns[n].variety < 1]):
+        others = [n for n in rest if n not in flags and variety(columns[n].sample) < 1]
+        if not others:
             return flags
         rest = [",".join(flags), *others]
     return [roles.only(table, likely or rest, "labels")]

@@ -59,6 +59,10 @@ def is_known(name: str) -> bool:
     return has_role(name) or is_text(name) or is_embedding(name)
 
 
+def annotators(table: Table) -> list[str]:
+    return list(filter(is_annotator, table.columns))
+
+
 def series(name: str) -> tuple[str, tuple[int, ...]] | None:
     """Split a numbered name: 'dim_3' -> ('dim_', (3,)), 'pixel_0_7' -> ('pixel_', (0, 7))."""
     if re.fullmatch(r"\d+\.\d+", name):  # A wavelength, such as 400.5.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.cells import Kind, is_blank
+from ..formats.cells import Kind, is_blank, most, variety
 from ..formats.table import Column
 from . import names as roles
 
@@ -20,22 +20,17 @@ _NO_WORD = re.compile(r"^[\[<{(]|\.(np[yz]|pt|bin)$")
 def holds_unread_vectors(name: str, column: Column, *, by_name_only: bool) -> bool:
     cells = [cell for cell in column.sample[:20] if not is_blank(cell)]
     texts = list(map(str, cells))
-    if _most(map(_SPLIT_VECTOR.fullmatch, texts)):
+    if most(map(_SPLIT_VECTOR.fullmatch, texts)):
         return True
     if column.kind is Kind.VECTOR:
         return not by_name_only and not roles.is_label(name)
     if roles.is_embedding(name) or (roles.hints_embedding(name) and not by_name_only):
-        is_short = _most(max(map(len, text.split())) < 16 for text in texts)
-        are_words = is_short or 0 < column.variety <= 0.5
-        return not column.is_number and (not are_words or _most(map(_NO_WORD.search, texts)))
+        is_short = most(max(map(len, text.split())) < 16 for text in texts)
+        are_words = is_short or 0 < variety(column.sample) <= 0.5
+        return not column.is_number and (not are_words or most(map(_NO_WORD.search, texts)))
     if by_name_only or roles.has_role(name) or roles.is_text(name):
         return False
-    return _most(map(_NUMBERS.search, texts)) or (not column.is_number and _are_encoded(cells))
-
-
-def _most(matches: Any) -> bool:
-    found = list(map(bool, matches))
-    return 2 * sum(found) > len(found)
+    return most(map(_NUMBERS.search, texts)) or (not column.is_number and _are_encoded(cells))
 
 
 def _are_encoded(cells: list[Any]) -> bool:
