@@ -116,7 +116,7 @@ def test_the_separator_that_excel_declares(mark, save):
 
 @pytest.mark.parametrize(
     "titles",
-    ["400,410,420,430", "10,20,30,40", "400.5,401.0,401.5,402.0", "1602.5,1599.1,1595.7,1592.3"],
+    ["400,410,420,430", "10,20,30,40", "0.5,1.0,1.5,2.0", "1602.5,1599.1,1595.7,1592.3"],
 )
 def test_a_header_of_numbers_is_found_or_refused(titles, save):
     rows = [joined(row, ",") for row in X]

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from ..errors import listing
-from .cells import Array, Kind, kind_of
+from .cells import Array, Kind, kind_of, most
 from .table import INDEX, Column, IsName
 
 _FAR = 5  # A header's numbers lie so many times its columns' range away from them.
@@ -41,12 +41,14 @@ def _is_header_of_numbers(pairs: list[tuple[str, Column]], is_named: bool, has_i
         return True
     if len(first) < 3 or not _is_ordered(first):
         return False
-    if not (is_named or has_index) and len(rows) > 1 and _stands_out(first, rows):
-        raise ValueError(
-            f"its first line, {listing((title for title, _ in pairs), 4)}, may be a row or a "
-            "header of numbers; delete a header, and above a row add one, such as e0,e1,e2"
-        )
-    return is_named or has_index
+    if is_named or len(rows) < 2 or not _stands_out(first, rows):
+        return is_named
+    if has_index:
+        return True
+    raise ValueError(
+        f"its first line, {listing((title for title, _ in pairs), 4)}, may be a row or a header "
+        "of numbers; if it is a header, delete it, and if it is a row, add one such as e0,e1,e2"
+    )
 
 
 def _numbers_columns(first: Array, rows: Array, *, has_index: bool) -> bool:
@@ -66,9 +68,10 @@ def _is_ordered(row: Array) -> bool:
 def _stands_out(first: Array, rows: Array) -> bool:
     """Whether a line that rises or falls, as wavelengths do, is unlike the rows below it."""
     with np.errstate(all="ignore"):
-        is_even = np.ptp(np.diff(first)) == 0 and not (first % 1).any()
+        is_even, is_whole = np.ptp(np.diff(first)) == 0, not (first % 1).any()
         return bool(
-            (is_even and ((rows % 1).any(1).all() or first.min() >= 100))
+            (is_even and is_whole and ((rows % 1).any(1).all() or first.min() >= 100))
+            or (is_even and not is_whole and len(first) > 3 and not most(map(_is_ordered, rows)))
             or (len(first) >= _MANY_COLUMNS and not any(map(_is_ordered, rows)))
             or np.median(abs(first - np.median(rows, 0))) > _FAR * np.ptp(rows)
         )

@@ -12,6 +12,7 @@ from .table import IsName, open_text
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t ]*', re.IGNORECASE)  # Excel's first line.
 _COUNTS = re.compile(r' *"?(\d+)"?([\t ,;])+"?(\d+)"?[\s,;]*')  # word2vec's: rows and width.
 _QUOTED_CELL = re.compile(r'"(?<![^\t;, \r\n]")([^"]*(""[^"]*)*)("|$)')  # Not 5" disk.
+_QUOTED_TSV_CELL = re.compile(r'"(?<![^\t]")[^"]*(""[^"]*)*"(?![^\t])')
 # As spreadsheets write numbers. Beside tabs, 1,234 may be a thousand, and 1,2 a list.
 _DECIMAL_COMMA = {";": r'(^|;)"?-?\d+,\d+([eE]|"?(;|$))', "\t": r'(^|\t)"?-?0,\d\d+"?(\t|$)'}
 _PHRASE = re.compile(r"\S \S|__")  # In a cell that was in quotes, marks and spaces are _.
@@ -162,7 +163,7 @@ def _has_row_names(rows: Rows, mark: str, is_name: IsName) -> bool:
 def _has_sound_quotes(path: Path, layout: Layout) -> bool:
     """pandas and Excel quote TSV as they do CSV. Most other writers leave quotes as they are."""
     with suppress(ValueError):
-        records = layout.filled(path)
-        width = len(layout.cells(next(records)))
-        return all(len(layout.cells(record)) >= width for record in records if '"' in record[1])
+        rests = (_QUOTED_TSV_CELL.sub("", text) for _, text in layout.filled(path) if '"' in text)
+        n_tabs = len(layout.cells(next(layout.filled(path)))) - 1
+        return all(rest.count("\t") >= n_tabs and '\t"' not in f"\t{rest}" for rest in rests)
     return False
