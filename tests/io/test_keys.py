@@ -363,3 +363,10 @@ def test_a_worksheets_ids_overrule_its_rows_unless_a_spreadsheet_changed_them(fo
     assert labels_of(save_rows("x.csv", SHUFFLED, id=ids), "y.csv") == expected
     save_labels(IN_ORDER[:6], row=IN_ORDER, id=[f"{float(value):.5G}" for value in ids])
     assert labels_of(save_rows(id=ids), "y.csv")[:6] == Y[:6]
+
+
+def test_lines_of_an_id_and_a_label_in_quotes(write):
+    pd.DataFrame({"id": [f"my {file}" for file in FILES], "kind": Y}).iloc[SHUFFLED].to_csv(
+        "y.txt", sep=" ", index=False, header=False
+    )
+    assert labels_of(save_rows(id=[f"my {file}" for file in FILES]), "y.txt") == Y

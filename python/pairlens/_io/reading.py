@@ -14,7 +14,7 @@ from .formats.cells import Array, Kind, objects
 from .formats.table import Table, open_text
 from .join.joined import Joined
 from .join.keys import NO_ID, Rows
-from .join.lines import split_lines
+from .join.lines import split_lines, unquoted
 from .roles import names as roles
 from .roles.classes import as_labels, settle
 from .roles.labels import given_labels, group_columns, label_columns, named_labels, text_columns
@@ -79,7 +79,7 @@ class Reading:
     def _cells(self, table: Table, names: list[str], values: Values) -> Cells:
         if table.is_list and (split := split_lines(table, values, self.joined.rows.keys)):
             return Cells(split, [roles.LABEL], plain_values(split, [roles.LABEL]))
-        return Cells(table, names, values)
+        return Cells(table, names, list(map(unquoted, values)) if table.is_list else values)
 
     def labels(self) -> tuple[Array | None, Array | None]:
         """Each row's label, and the rows that the last of several --labels added."""

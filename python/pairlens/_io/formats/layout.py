@@ -15,7 +15,6 @@ _QUOTED_CELL = re.compile(r'"(?<![^\t;, \r\n]")([^"]*(""[^"]*)*)("|$)')  # Not 5
 _QUOTED_TSV_CELL = re.compile(r'"(?<![^\t]")[^"]*(""[^"]*)*"(?![^\t])')
 # As spreadsheets write numbers. Beside tabs, 1,234 may be a thousand, and 1,2 a list.
 _DECIMAL_COMMA = {";": r'(^|;)"?-?\d+,\d+([eE]|"?(;|$))', "\t": r'(^|\t)"?-?0,\d\d+"?(\t|$)'}
-_PHRASE = re.compile(r"\S \S|__")  # In a cell that was in quotes, marks and spaces are _.
 _MOST_TITLES = 10
 
 Rows = list[list[str]]  # In which a cell that was in quotes is a quote and one word.
@@ -67,13 +66,15 @@ def find_layout(path: Path, suffix: str, is_name: IsName) -> Layout:
 
 
 def _list_layout(lines: list[str], numbers: list[int], suffix: str, is_name: IsName) -> Layout:
-    """One value a line. A title has spaces, and the header below it has none."""
+    """One value a line. What stands above a lone name, such as `label`, is a title."""
     is_quoted = _is_quoted(lines[0]) and all(_is_quoted(x) or x.strip() == "NA" for x in lines)
     # R calls a lone vector x.
     is_from_r = is_quoted and (lines[0] == '"x' or is_name(lines[0]) or "NA" in lines)
-    titles = [k for k, line in enumerate(lines[:_MOST_TITLES]) if is_name(line) and " " not in line]
-    has_title = titles and suffix != ".txt" and all(map(_PHRASE.search, lines[: titles[0]]))
-    layout = Layout(skipped=numbers[titles[0]] if has_title else 0, quotes_all_text=is_from_r)
+    top = [line for line in lines[:_MOST_TITLES] if suffix != ".txt" and lines.count(line) == 1]
+    header = next((line for line in top if is_name(line) and " " not in line), None)
+    layout = Layout(
+        skipped=numbers[lines.index(header)] if header else 0, quotes_all_text=is_from_r
+    )
     # A spreadsheet that would part columns by semicolons leaves commas as they are.
     if suffix == ".csv" and not any("," in line.rstrip(", ") for line in lines):
         layout = layout._replace(separator=",")
@@ -154,10 +155,12 @@ def _has_row_names(rows: Rows, mark: str, is_name: IsName) -> bool:
         return False
     if all(map(_is_quoted, titles + names)):
         return True
+    if len(titles) < 2 or _count_numbers(names, (Kind.FRACTION,)):
+        return False
     # Beside commas and spaces, the extra cell is more likely one of those within a cell.
-    is_numeric = _count_numbers(body[0][1:]) > 0 and (mark == " " or names[0] == "1")
-    has_names = len(titles) > 1 and not _count_numbers(names, (Kind.FRACTION,))
-    return has_names and (mark == "\t" or is_numeric)
+    if mark in ",;":
+        return names[0] == "1" and _count_numbers(body[0][1:]) > 0
+    return mark == "\t" or _count_numbers(body[0]) > 0
 
 
 def _has_sound_quotes(path: Path, layout: Layout) -> bool:

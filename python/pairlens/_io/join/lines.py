@@ -14,6 +14,7 @@ _FEWEST_LINES = 8  # Fewer labels may all start differently by chance.
 _FIRST_WORD = re.compile(r"(?P<id>\S+?):?(\s+(?P<label>.*))?")
 _ID_AND_LABEL = [
     re.compile(r"(?P<id>.+?)\s*[,;|\t]\s*(?P<label>.*)"),
+    re.compile(r'(?P<id>"[^"]+") +(?P<label>.*)'),
     _FIRST_WORD,
     re.compile(r"(?P<id>.+?):?\s+(?P<label>\S+)"),
     re.compile(r"(?P<label>.+)\s+(?P<id>\S+)"),
@@ -39,6 +40,12 @@ def fit_lines(table: Table, lines: Values, n_rows: int) -> Sequence[int]:
     return range(1 if has_header else 0, max(end, min(n_rows, len(lines))))
 
 
+def unquoted(text: str | None) -> str | None:
+    """pandas and R put a value in quotes, even where it has its line to itself."""
+    found = re.fullmatch(r'"((?:[^"]|"")+)"', text) if text and text[0] == '"' else None
+    return found[1].replace('""', '"') if found else text
+
+
 def split_lines(table: Table, lines: Values, keys: Sequence[Key]) -> Table | None:
     """A table of ids and labels, if the lines are mostly one of our ids and something else."""
     filled = {line: text for line, text in enumerate(lines) if text}
@@ -47,13 +54,14 @@ def split_lines(table: Table, lines: Values, keys: Sequence[Key]) -> Table | Non
     is_suspect = False
     for form in _ID_AND_LABEL:
         found = (form.fullmatch(text) for text in filled.values())
-        records = [each.groupdict() if each else {"id": None, "label": None} for each in found]
+        records = [{part: unquoted(f and f[part]) for part in ("id", "label")} for f in found]
         ids, labels = ({canonical(r[part]) for r in records} - {None} for part in ("id", "label"))
         # The first words of labels repeat, or are all that differs, as in `2 stars`.
         if len(ids) < 0.9 * len(records) or len({str(y).rstrip("s") for y in labels}) < 2:
             continue
         if any(most(i in key.rows for i in ids) for key in keys if key.is_named or key.is_text):
-            start = 1 if roles.is_label(records[0]["label"] or "") else 0  # A header
+            first_id, first_label = (cell or "" for cell in records[0].values())
+            start = 1 if roles.is_plain_id(first_id) or roles.is_label(first_label) else 0
             places = list(map(table.place, filled))
             return Records(table.path, records[start:], places[start:])
         is_suspect |= form is _FIRST_WORD and len(ids) >= max(_FEWEST_LINES, 2 * len(labels))
