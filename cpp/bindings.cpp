@@ -12,7 +12,7 @@
 #include "core/jobs/sieve.hpp"
 #include "core/jobs/survey.hpp"
 #include "core/jobs/within.hpp"
-#include "core/plan/first_stage.hpp"
+#include "core/plan/choice.hpp"
 #include "declared.hpp"
 #include "kernels/registry.hpp"
 
@@ -27,9 +27,18 @@ using Rows = std::pair<py::array, Array<int32_t>>;
 // one or two sets, whether the metric is cosine, threads, progress or None
 using Call = std::tuple<std::vector<Rows>, bool, int, py::object>;
 
-using Choices = std::pair<Filter, Walk>;
+// the filter, the walk, and a sketch's head, whole length and cells
+using Choices = std::tuple<Filter, Walk, int, int, int>;
 
-Plan plan_of(Choices choices) { return {choices.first, choices.second}; }
+Plan plan_of(Choices choices) {
+  const auto [filter, walk, head, whole, n_cells] = choices;
+  return {filter, walk, {head, whole, n_cells}};
+}
+
+Choices choices_of(const CountReport& report) {
+  const auto [filter, walk, sizes] = report.plan;
+  return {filter, walk, sizes.head, sizes.whole, sizes.n_cells};
+}
 
 Matrix view(const py::array& array) {
   const auto size = array.itemsize();
@@ -79,16 +88,22 @@ auto run(const Call& call, Job job) {
   }
 }
 
-// the kinds that each list admits, k, the route
-using Search = std::tuple<std::vector<unsigned>, int64_t, Route>;
+// the kinds that each list admits, k, the plan, the route
+using Search = std::tuple<std::vector<unsigned>, int64_t, Choices, Route>;
 
 // Into "nearest", whose fields are a distance and a row, or else into an array for each field.
 NearestRequest request_of(const Search& search, const py::dict& outputs) {
-  const auto& [lists, k, route] = search;
+  const auto& [lists, k, plan, route] = search;
   if (Neighbor* both = output<Neighbor>(outputs, "nearest")) {
-    return {k, lists, route, &both->distance, &both->row, 2};
+    return {k, lists, plan_of(plan), route, &both->distance, &both->row, 2};
   }
-  return {k, lists, route, output<double>(outputs, "distance"), output<int64_t>(outputs, "row"), 1};
+  return {k,
+          lists,
+          plan_of(plan),
+          route,
+          output<double>(outputs, "distance"),
+          output<int64_t>(outputs, "row"),
+          1};
 }
 
 CountReport count(const Call& call, const py::dict& outputs, const Array<double>& radii,
@@ -185,14 +200,15 @@ PYBIND11_MODULE(_core, module) {
   py::enum_<Filter>(module, "Filter")
       .value("automatic", Filter::automatic)
       .value("none", Filter::none)
+      .value("sketch", Filter::sketch)
       .value("leading", Filter::leading)
-      .value("projected", Filter::projected)
       .value("int16", Filter::int16)
       .value("float32", Filter::float32);
   py::enum_<Walk>(module, "Walk")
       .value("automatic", Walk::automatic)
       .value("blocks", Walk::blocks)
-      .value("tree", Walk::tree);
+      .value("tree", Walk::tree)
+      .value("cells", Walk::cells);
   py::enum_<Tally>(module, "Tally")
       .value("automatic", Tally::automatic)
       .value("binned", Tally::binned)
@@ -204,9 +220,7 @@ PYBIND11_MODULE(_core, module) {
       .value("screened", Route::screened)
       .value("rash", Route::rash);
   py::class_<CountReport>(module, "Effort")
-      .def_property_readonly(
-          "plan",
-          [](const CountReport& report) { return Choices(report.plan.filter, report.plan.walk); })
+      .def_property_readonly("plan", choices_of)
       .def_readonly("tally", &CountReport::tally)
       .def_readonly("estimated", &CountReport::estimated)
       .def_readonly("exact", &CountReport::exact);

@@ -20,7 +20,7 @@ def check(seed, plan, threads):
     case, labeled = make_case(seed), queries.labeled_case(seed)
     tally, route = TALLIES[seed % 19 % len(TALLIES)], ROUTES[seed % 17 % len(ROUTES)]
     blocks = queries.in_blocks(90 if seed % 7 == 0 else None, 200 if seed % 11 < 3 else 2**23)
-    with forced(*plan, tally, route), blocks:
+    with forced(*plan, tally=tally, route=route), blocks:
         assert_tallies_exactly(case, lambda count, job: count.run_once(job, threads)[0])
         assert_finds_nearest(case, 1 + seed % 23, threads)
         queries.assert_lists_pairs(case, threads=threads)

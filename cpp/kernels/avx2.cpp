@@ -1,68 +1,30 @@
 // Intel from Haswell, AMD from Zen.
-#include <immintrin.h>
-
-#include "kernels/kernel.hpp"
+#include "kernels/avx2.hpp"
 
 namespace pairlens {
 namespace {
 
-constexpr int kVectorBytes = 32;
-#include "kernels/vectors.inc"
-
-// For each 8 bits, the lanes that are set, a byte each.
-struct SetLanes {
-  constexpr SetLanes() {
-    for (int bits = 0; bits < 256; ++bits) {
-      for (int lane = 8; lane--;) {
-        if (bits >> lane & 1) of[bits] = of[bits] << 8 | lane;
-      }
-    }
-  }
-  int64_t of[256] = {};
-};
-constexpr SetLanes kSetLanes;
-
-struct Isa : PlainIsa {
-  static constexpr int kTileCuts = 3;  // 5, 5 and 6 rows by 16 columns
-  // Its float32 tile is little slower. Set on a Zen 3, with ResNet-18 and MiniLM embeddings.
-  static constexpr double kShareWorthFloats = 0.04;
+struct Isa : Avx2 {
+  // Two products of bytes must fit an int16: 2 · 180 · 90 < 2¹⁵. Their sums are left to wrap, since
+  // widening them as they come would take twice as long.
+  static constexpr int kLargestByte = 90, kByteOffset = kLargestByte;
+  static constexpr bool kBytesWrap = true;
 
   static Ints add_products(Ints sum, Ints a, Ints b) {
     // Spelled out, or GCC reassociates the sums and spills them.
     asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(__m256i(a), __m256i(b))));
     return sum;
   }
-  static Floats multiply_add(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
-  static Doubles subtract_on_multiplier(Doubles a, Doubles b) {
-    return _mm256_fmsub_pd(a, _mm256_set1_pd(1), b);
+  static Ints add_bytes(Ints sum, Ints column, Ints row) {
+    asm("vpaddw %1, %0, %0" : "+x"(sum) : "x"(_mm256_maddubs_epi16(__m256i(column), __m256i(row))));
+    return sum;
   }
-  static Floats read_halves(const uint16_t* from) { return _mm256_cvtph_ps(read<__m128i>(from)); }
-  static Doubles read_widened(const float* from) { return _mm256_cvtps_pd(_mm_loadu_ps(from)); }
-  static Doubles read_widened(const uint16_t* from) {
-    return _mm256_cvtps_pd(_mm_cvtph_ps(_mm_cvtsi64_si128(read<int64_t>(from))));
-  }
-  static void transpose(Doubles (&rows)[4]) {
-    const Doubles a = _mm256_unpacklo_pd(rows[0], rows[1]),
-                  b = _mm256_unpackhi_pd(rows[0], rows[1]);
-    const Doubles c = _mm256_unpacklo_pd(rows[2], rows[3]),
-                  d = _mm256_unpackhi_pd(rows[2], rows[3]);
-    rows[0] = _mm256_permute2f128_pd(a, c, 0x20), rows[2] = _mm256_permute2f128_pd(a, c, 0x31);
-    rows[1] = _mm256_permute2f128_pd(b, d, 0x20), rows[3] = _mm256_permute2f128_pd(b, d, 0x31);
-  }
-  static uint32_t bits_at_most(Floats values, Floats most) {
-    return uint32_t(_mm256_movemask_ps(_mm256_cmp_ps(values, most, _CMP_LE_OQ)));
-  }
-  static Ints compress(Ints values, uint32_t bits) {
-    const __m256i lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kSetLanes.of[bits]));
-    return Ints(_mm256_permutevar8x32_epi32(__m256i(values), lanes));
-  }
-  static uint32_t unsure_bits(const uint16_t* bins) {
-    const __m256i bytes = _mm256_packs_epi16(read<__m256i>(bins), read<__m256i>(bins + 16));
-    return uint32_t(_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, 0xd8)));
+  static Ints byte_total(Ints sum) {
+    return Ints(_mm256_madd_epi16(__m256i(sum), _mm256_set1_epi16(1)));
   }
 };
 
-#include "kernels/strips.inc"
+#include "kernels/logic.inc"
 
 }  // namespace
 

@@ -21,10 +21,41 @@ struct Avx512 : PlainIsa {
   static constexpr int kTileVectors = 2;
 
   static Floats multiply_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+  template <int kVectors>
+  static void write_bits(int32_t* to,
+                         const uint32_t (&bits)[kVectors]) {  // straight from the masks
+    char* halves = reinterpret_cast<char*>(to);
+    write(halves, uint16_t(bits[0]));
+    asm("" ::: "memory");
+    write(halves + 2, uint16_t(kVectors > 1 ? bits[kVectors - 1] : 0));
+  }
   static uint32_t unsure_bits(const uint16_t* bins) {
     return _mm512_movepi16_mask(read<__m512i>(bins));
   }
 #ifndef PAIRLENS_EMULATE  // SIMDe 0.7 lacks some of these
+  static uint32_t bits_at_most(Ints values, Ints most) {
+    return _mm512_cmple_epi32_mask(__m512i(values), __m512i(most));
+  }
+  static void read_transposed(const int8_t* const* records, int start, Ints (&words)[4]) {
+    __m512i quads[4];
+    PAIRLENS_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      quads[i] = _mm512_maskz_broadcast_i32x4(0xf, read<__m128i>(records[i] + start));
+      PAIRLENS_UNROLL
+      for (int q = 1; q < 4; ++q) {
+        quads[i] = _mm512_mask_broadcast_i32x4(quads[i], __mmask16(0xf << 4 * q),
+                                               read<__m128i>(records[4 * q + i] + start));
+      }
+    }
+    const __m512i a = _mm512_maskz_unpacklo_epi32(0xffff, quads[0], quads[1]),
+                  b = _mm512_maskz_unpackhi_epi32(0xffff, quads[0], quads[1]);
+    const __m512i c = _mm512_maskz_unpacklo_epi32(0xffff, quads[2], quads[3]),
+                  d = _mm512_maskz_unpackhi_epi32(0xffff, quads[2], quads[3]);
+    words[0] = Ints(_mm512_maskz_unpacklo_epi64(0xff, a, c)),
+    words[1] = Ints(_mm512_maskz_unpackhi_epi64(0xff, a, c));
+    words[2] = Ints(_mm512_maskz_unpacklo_epi64(0xff, b, d)),
+    words[3] = Ints(_mm512_maskz_unpackhi_epi64(0xff, b, d));
+  }
   static Doubles subtract_on_multiplier(Doubles a, Doubles b) {
     return _mm512_fmsub_pd(a, _mm512_set1_pd(1), b);
   }
@@ -72,6 +103,7 @@ struct Avx512 : PlainIsa {
 #endif
     return sum;
   }
+  static Ints byte_total(Ints sum) { return pinned(sum); }
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/filter/band.hpp"
+#include "kernels/sketches.hpp"
 
 namespace pairlens {
 
@@ -123,6 +124,10 @@ struct Kernel {
   const char* name;
   int vector_bytes;
   double share_worth_floats;  // of the pairs, inside the band of int16
+  // Roughly the cycles that a tile takes for a pair and a word: of two int16, and of four bytes.
+  double short_cycles, byte_cycles;
+  int largest_byte;  // in a sketch
+  bool bytes_wrap;   // `sift` sees half squares modulo 2¹⁶
 
   // Columns [start, start + count) of one point.
   void (*load)(const Matrix&, int64_t row, int64_t start, int64_t count, double* out);
@@ -132,10 +137,6 @@ struct Kernel {
 
   // The sum of the squares, in any order.
   double (*square)(const double* values, int64_t count);
-
-  // A row times a matrix of `width` rows, whose `columns` are a multiple of kPanel.
-  void (*project)(const double* row, int64_t width, const double* matrix, int64_t columns,
-                  double* out);
 
   // Round a centred, scaled row that is padded with zeros to a multiple of kPanel columns.
   // On a grid the step is 1, and the error is 0 only if nothing was lost.
@@ -202,6 +203,53 @@ struct Kernel {
   // kSummedTogether.
   void (*accumulate)(const double* panel, const Matrix&, const int32_t* rows, int n_rows,
                      int64_t start, int count, double* sums);
+
+  // The rest is for sketches. Rows are padded with zeros to a multiple of kPanel columns.
+
+  void (*multiply)(const Product&);
+
+  // Takes out of a vector its parts along others, which are orthonormal.
+  void (*orthogonalize)(float* vector, const float* others, int64_t count, int64_t padded_width);
+
+  // Centres and scales a point, which is overwritten, draws it into the ball, and rounds it.
+  // Returns its square.
+  double (*draw_in)(double* point, const double* center, double scale, int64_t padded_width,
+                    int16_t* out);
+
+  // From the image of such a row, and its square, to its record.
+  SketchErrors (*round_sketch)(const int32_t* image, double square, const SketchShape&,
+                               int8_t* record);
+
+  // Gives a centre's record the terms of its whole sketch.
+  void (*set_whole_terms)(int8_t* record, int whole);
+
+  // Lays out records as columns: each one's header, and so many more bytes.
+  void (*transpose)(Records, const int32_t* rows, int count, int bytes, int32_t* panels);
+
+  // Lists the pairs that neither their heads nor their whole sketches rule out. Limits are padded
+  // to a multiple of kPanel, and as many entries may be written past the last.
+  Sifted (*sift)(const SiftInput&, uint16_t* entries);
+
+  // For rows c that are centres, and whole sketches z: half of |c|², rounded up, less c · z.
+  void (*scores)(const ByteStrip&, StripOf<int32_t>& out);
+
+  // Keeps each column's least score, and its centre. These are numbered from `first`.
+  void (*closest)(const StripOf<int32_t>&, int n_columns, int32_t first, int32_t* least,
+                  int32_t* cells);
+
+  // Keeps in each place the lesser of its seed and this strip's. Scores are as above, but for a
+  // constant in each row.
+  void (*keep_least)(const ByteStrip&, const StripOf<int32_t>& scores, int strip,
+                     StripOf<int32_t>& seeds);
+
+  // (score - own) · scale + origin, rounded down and clamped. Returns the least. All arrays are
+  // padded to a multiple of kPanel.
+  int (*keys)(const int32_t* scores, const int32_t* own, const float* origins, float scale,
+              int count, uint16_t* out);
+
+  // Lists the keys up to least + span, each as its level, below kLevels, times 2¹⁶ plus its index.
+  // May write kPanel past the last.
+  int (*levels)(const uint16_t* keys, int count, int least, int span, int32_t* out);
 };
 
 }  // namespace pairlens

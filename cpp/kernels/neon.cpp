@@ -1,41 +1,20 @@
-// 64-bit Arm: Apple silicon, Graviton.
-#include <arm_neon.h>
-
-#include "kernels/kernel.hpp"
+// Every 64-bit Arm CPU.
+#include "kernels/neon.hpp"
 
 namespace pairlens {
 namespace {
 
-constexpr int kVectorBytes = 16;
-#include "kernels/vectors.inc"
+struct Isa : Neon {
+  static constexpr double kByteCycles = 1. / 2;
 
-struct Isa : PlainIsa {
-  static constexpr int kTileCuts = 4;  // 4 rows by 16 columns
-
-  // NEON has no pairwise multiply-add of int16, so the pairs are split. The splits do not depend
-  // on the other operand, and the compiler does each once for a tile.
-  static Ints add_products(Ints sum, Ints a, Ints b) {
-    const int32x4_t x = int32x4_t(a), y = int32x4_t(b);
-    const int32x4_t low = vmlal_s16(int32x4_t(sum), vmovn_s32(x), vmovn_s32(y));
-    return Ints(vmlal_s16(low, vshrn_n_s32(x, 16), vshrn_n_s32(y, 16)));
-  }
-  static Floats multiply_add(Floats a, Floats b, Floats c) {
-    return Floats(vfmaq_f32(float32x4_t(c), float32x4_t(a), float32x4_t(b)));
-  }
-  static Floats read_halves(const uint16_t* from) {
-    return Floats(vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))));
-  }
-  static uint32_t unsure_bits(const uint16_t* bins) {
-    const uint16x8_t weights = {1, 2, 4, 8, 16, 32, 64, 128};
-    uint32_t bits = 0;
-    for (int i = 0; i < 32; i += 8) {
-      bits |= uint32_t(vaddvq_u16(vmulq_u16(vshrq_n_u16(vld1q_u16(bins + i), 15), weights))) << i;
-    }
-    return bits;
+  static Ints add_bytes(Ints sum, Ints column, Ints row) {
+    const int8x16_t a = int8x16_t(column), b = int8x16_t(row);
+    const int16x8_t low = vmull_s8(vget_low_s8(a), vget_low_s8(b)), high = vmull_high_s8(a, b);
+    return Ints(vpadalq_s16(int32x4_t(sum), vpaddq_s16(low, high)));
   }
 };
 
-#include "kernels/strips.inc"
+#include "kernels/logic.inc"
 
 }  // namespace
 

@@ -9,7 +9,7 @@ constexpr int kVectorBytes = 16;
 
 using Isa = PlainIsa;
 
-#include "kernels/strips.inc"
+#include "kernels/logic.inc"
 
 }  // namespace
 

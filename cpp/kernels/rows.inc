@@ -69,30 +69,6 @@ double square(const double* values, int64_t count) {
   return sum;
 }
 
-void project(const double* row, int64_t width, const double* matrix, int64_t columns, double* out) {
-  // Several of the row's values at a time, so that eight sums are under way.
-  constexpr int kVectors = kPanel / kDoubleLanes, kTogether = 8 / kVectors;
-  for (int64_t j = 0; j < columns; j += kPanel) {
-    Doubles sums[kTogether][kVectors] = {};
-    const auto add = [&](int64_t k, Doubles(&to)[kVectors]) {
-      PAIRLENS_UNROLL
-      for (int v = 0; v < kVectors; ++v)
-        to[v] += row[k] * read<Doubles>(matrix + k * columns + j + v * kDoubleLanes);
-    };
-    int64_t k = 0;
-    for (; k + kTogether <= width; k += kTogether) {
-      PAIRLENS_UNROLL
-      for (int part = 0; part < kTogether; ++part) add(k + part, sums[part]);
-    }
-    for (; k < width; ++k) add(k, sums[0]);
-    PAIRLENS_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      for (int part = 1; part < kTogether; ++part) sums[0][v] += sums[part][v];
-      write(out + j + v * kDoubleLanes, sums[0][v]);
-    }
-  }
-}
-
 Fit quantize(const double* row, int64_t width, bool grid, int16_t* __restrict out) {
   double square = 0, chunk_square = 0;
   Doubles element_squares = {};

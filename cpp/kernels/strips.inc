@@ -1,7 +1,5 @@
 // Kernel logic on strips of pairs, written once. Needs vectors.inc and an `Isa`.
 
-#include "kernels/rows.inc"
-
 constexpr int kTileColumns = Isa::kTileVectors * kLanes;
 static_assert(kTileColumns % kPanel == 0 && kColumnStep % kTileColumns == 0);
 
@@ -11,11 +9,6 @@ struct Chunk {
   int size;
   bool first, last;
 };
-
-inline Ints add_products(Ints sum, Ints a, Ints b) { return Isa::add_products(sum, a, b); }
-inline Floats add_products(Floats sum, Ints a, Ints b) {
-  return Isa::multiply_add(Floats(a), Floats(b), sum);
-}
 
 // Adds one chunk's dot products for a register tile; the last chunk turns them into squares.
 template <class Sums, int kCut>
@@ -299,27 +292,27 @@ int screen(const StripInput& input, const StripOf<float>& squares, Slack slack, 
 
 // By bisection on the bits: a partition would spend most of its time on mispredicted branches.
 float bound_on_least(float* values, int64_t count, int64_t fewest, int64_t most) {
-  const auto across = [&](Ints held, auto step) {
+  const auto over_all = [&](Ints held, auto step) {
     for (int64_t i = 0; i < count; i += kLanes) held = step(held, read<Ints>(values + i));
     return held;
   };
   const auto lesser = [](auto a, auto b) { return smaller(a, b); };
   const auto greater = [](auto a, auto b) { return larger(a, b); };
   write(values + count, Floats{} + values[0]);
-  int32_t high = fold<int32_t, kLanes>(across(Ints{}, greater), greater);
-  int32_t low = fold<int32_t, kLanes>(across(Ints{} + high, lesser), lesser);
+  int32_t high = fold<int32_t, kLanes>(over_all(Ints{}, greater), greater);
+  int32_t low = fold<int32_t, kLanes>(over_all(Ints{} + high, lesser), lesser);
   write(values + count, Ints{} + INT32_MAX);
   for (int64_t within = count; low < high && within > most;) {
     const int32_t middle = low + (high - low) / 2;
     const int32_t below = sum_of<int32_t>(
-        across(Ints{}, [=](Ints sum, Ints bits) { return sum - (bits <= middle); }));
+        over_all(Ints{}, [=](Ints sum, Ints bits) { return sum - (bits <= middle); }));
     const int32_t too_few = -(below < fewest);
     low += (middle + 1 - low) & too_few;
     high += (middle - high) & ~too_few;
     within += (below - within) & ~too_few;
   }
   const Ints last =
-      across(Ints{}, [=](Ints held, Ints bits) { return larger(held, bits & (bits <= high)); });
+      over_all(Ints{}, [=](Ints held, Ints bits) { return larger(held, bits & (bits <= high)); });
   return __builtin_bit_cast(float, fold<int32_t, kLanes>(last, greater));
 }
 
@@ -392,15 +385,4 @@ int occurrences(const StripOf<uint16_t>& slots, int n_columns, uint16_t value) {
     for (int r = 0; r < kPanel; ++r) found -= read<Shorts>(&slots[r][j]) == int16_t(value);
   }
   return sum_of<int16_t>(found);
-}
-
-constexpr Kernel kernel_named(const char* name) {
-  return {name,     kVectorBytes,   Isa::kShareWorthFloats,
-          load,     exchange,       square,
-          project,  quantize,       narrow,
-          squares,  classify,       tally,
-          screen,   bound_on_least, gather,
-          collect,  select,         margins,
-          bands,    add_kinds,      occurrences,
-          estimate, sums,           accumulate};
 }

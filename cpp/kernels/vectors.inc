@@ -43,9 +43,11 @@ inline T fold(Vector vector, Combine combine) {
     return combine(T(vector[0]), T(vector[1]));
   } else {
     typedef T Half __attribute__((vector_size(sizeof(T) * kCount / 2)));
-    const char* bytes = reinterpret_cast<const char*>(&vector);
-    const Half both = combine(read<Half>(bytes), read<Half>(bytes + sizeof(Half)));
-    return fold<T, kCount / 2>(both, combine);
+    union {
+      Vector whole;
+      Half halves[2];
+    } parts = {vector};
+    return fold<T, kCount / 2>(combine(parts.halves[0], parts.halves[1]), combine);
   }
 }
 
@@ -61,12 +63,38 @@ struct PlainIsa {
   static constexpr int kTileVectors = kPanel / kLanes;
   // With more of the pairs than this in the band of int16, a float32 filter is quicker.
   static constexpr double kShareWorthFloats = 0.12;
+  static constexpr double kShortCycles = 0.5, kByteCycles = 1;
 
   // sum + the dot product of the two int16 in each lane.
   static Ints add_products(Ints sum, Ints a, Ints b) {
     using Unsigned = uint32_t __attribute__((vector_size(kVectorBytes)));
     const auto low = [](Ints pair) { return Ints(Unsigned(pair) << 16) >> 16; };
     return sum + low(a) * low(b) + (a >> 16) * (b >> 16);
+  }
+
+  // A sketch's bytes lie within ± kLargestByte, and a column holds kByteOffset less each.
+  static constexpr int kLargestByte = 127, kByteOffset = 0;
+  static constexpr bool kBytesWrap = false;
+
+  // sum + the dot product of the four bytes in each lane, once byte_total has been taken. If bytes
+  // wrap, that is right modulo 2¹⁶, and exact for one product added to zero.
+  static Ints add_bytes(Ints sum, Ints column, Ints row) {
+    return add_products(add_products(sum, even_bytes(column), even_bytes(row)), odd_bytes(column),
+                        odd_bytes(row));
+  }
+  static Ints byte_total(Ints sum) { return sum; }
+  static Ints odd_bytes(Ints bytes) { return Ints(Shorts(bytes) >> 8); }
+  static Ints even_bytes(Ints bytes) {
+    using Unsigned = uint16_t __attribute__((vector_size(kVectorBytes)));
+    return odd_bytes(Ints(Unsigned(bytes) << 8));
+  }
+
+  // Four words, from this byte on, of a record for each lane.
+  static void read_transposed(const int8_t* const* records, int start, Ints (&words)[4]) {
+    for (int i = 0; i < 4; ++i) {
+      for (int lane = 0; lane < kLanes; ++lane)
+        words[i][lane] = read<int32_t>(records[lane] + start + 4 * i);
+    }
   }
 
   // Fused or not: the bands allow both.
@@ -101,10 +129,19 @@ struct PlainIsa {
     return doubles;
   }
 
-  static uint32_t bits_at_most(Floats values, Floats most) {
+  template <class Vector>
+  static uint32_t bits_at_most(Vector values, Vector most) {
     uint32_t bits = 0;
     for (int lane = 0; lane < kLanes; ++lane) bits |= uint32_t(values[lane] <= most[lane]) << lane;
     return bits;
+  }
+
+  // Writes the bits of some vectors, end to end.
+  template <int kVectors>
+  static void write_bits(int32_t* to, const uint32_t (&bits)[kVectors]) {
+    uint32_t all = 0;
+    for (int v = 0; v < kVectors; ++v) all |= bits[v] << v * kLanes;
+    *to = int32_t(all);
   }
 
   // Moves the lanes whose bits are set to the front.

@@ -19,8 +19,8 @@ class BadRow(ValueError): ...
 class Filter(Enum):
     automatic = 0
     none = 1
-    leading = 2
-    projected = 3
+    sketch = 2
+    leading = 3
     int16 = 4
     float32 = 5
 
@@ -28,6 +28,7 @@ class Walk(Enum):
     automatic = 0
     blocks = 1
     tree = 2
+    cells = 3
 
 class Tally(Enum):
     automatic = 0
@@ -41,7 +42,7 @@ class Route(Enum):
     screened = 2
     rash = 3
 
-_Plan: TypeAlias = tuple[Filter, Walk]
+_Plan: TypeAlias = tuple[Filter, Walk, int, int, int]  # and a sketch's head, length and cells
 
 class Effort:
     plan: _Plan
@@ -49,7 +50,7 @@ class Effort:
     estimated: int  # pairs that the filter left open
     exact: int  # pairs that only the definition could settle
 
-_Search: TypeAlias = tuple[Sequence[int], int, Route]
+_Search: TypeAlias = tuple[Sequence[int], int, _Plan, Route]
 
 def count(
     call: _Call,

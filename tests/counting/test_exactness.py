@@ -22,7 +22,7 @@ from pairlens import _core
 from pairlens._counting.definition import HistogramByDefinition
 from pairlens._counting.native import call_core
 from pairlens._counting.reductions.nearest import Nearest
-from plans import FILTERS, ROUTES, TALLIES, WALKS, forced, plan_of
+from plans import FILTERS, PLANS, ROUTES, TALLIES, forced, plan_of
 
 
 def plain_case(X, radii, metric="euclidean"):
@@ -36,15 +36,17 @@ def effort_of(X, radii):
 
 
 @pytest.mark.parametrize("first", FILTERS)
-@settings(max_examples=55)
-@given(case=cases(), walk=st.sampled_from(WALKS), tally=st.sampled_from(TALLIES))
-def test_counts_equal_the_definition(kernel, first, walk, tally, case):
+@settings(max_examples=50)
+@given(case=cases(), tally=st.sampled_from(TALLIES), data=st.data())
+def test_counts_equal_the_definition(kernel, first, tally, case, data):
+    plan = data.draw(st.sampled_from([plan for plan in PLANS if plan[0] == first]))
+
     def count(histogram, job):
         counted, effort = histogram.run_once(job, 2)
-        assert plan_of(effort) == (first, walk)
+        assert plan_of(effort) == plan[:2]
         return counted
 
-    with forced(first, walk, tally):
+    with forced(*plan, tally=tally):
         assert_tallies_exactly(case, count)
 
 
@@ -70,7 +72,7 @@ def test_the_band_holds_where_it_is_tightest(kernel, width, dtype, metric):
 
 
 @pytest.mark.parametrize("width", [1, 3, 70])
-@pytest.mark.parametrize("first", ["leading", "projected", "float32"])
+@pytest.mark.parametrize("first", ["leading", "float32"])
 def test_the_other_first_stages_hold_where_they_are_tightest(kernel, first, width):
     """The later columns are zero, so the leading ones give the whole distance."""
     rng = np.random.default_rng(width)
@@ -83,17 +85,6 @@ def test_the_other_first_stages_hold_where_they_are_tightest(kernel, first, widt
         with forced(first, tally="binned"):
             found, _ = histogram.run_once(job)
         assert_array_equal(found["counts"][0], oracle.within(distances, histogram.radii))
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_projection_holds_for_long_rows_with_short_images(kernel, seed):
-    """Some rows lie far off the plane of the rest, so that their images are mostly rounding."""
-    X = np.tile(np.random.default_rng(seed).integers(-3, 4, (200, 4)), 2).astype(float)
-    X[seed::7] += np.repeat([2.0**51, -(2.0**51)], 4)
-    histogram, job = count_of(plain_case(X, [4]), False)
-    with forced("projected", tally="binned"):
-        found, _ = histogram.run_once(job)
-    assert found["counts"][0, 0] == np.sum(np.triu(oracle.distance_table(X) <= 4, 1))
 
 
 @pytest.mark.parametrize("scale", [1e-150, 1e-30, 1e30, 1e150])
@@ -193,7 +184,7 @@ def test_counts_pass_two_to_the_32(walk):
     X = np.full((92_683, 2), 0.1, np.float32)
     case = Case(X, np.full(len(X), -1), None, None, np.zeros(1), "euclidean")
     histogram, job = count_of(case, False)
-    with forced("int16", walk, "binned"):
+    with forced("int16", walk, tally="binned"):
         found, _ = histogram.run_once(job)
     assert found["counts"][0, 0] == 4_295_022_903
 
@@ -249,7 +240,8 @@ def test_a_guessed_reach_seldom_falls_short_even_in_sorted_rows(k):
     job = job_of(plain_case(X, []))
 
     def searched_again(route):
-        return call_core(_core.nearest, job, 1, None, Nearest(k).fields(len(X)), ([7], k, route))
+        request = [7], k, (_core.Filter.int16, *Nearest.plan[1:]), route
+        return call_core(_core.nearest, job, 1, None, Nearest(k).fields(len(X)), request)
 
     assert searched_again(_core.Route.screened) <= 8
     assert k == 1 or searched_again(_core.Route.rash) > 200
@@ -302,7 +294,7 @@ def test_small_radii_read_principal_components_if_those_hold_the_spread():
     X[:, :256] *= 0.01
     X[1000:1100] = X[:100] + np.float32(0.3)
     counts, effort = effort_of(X, [8])
-    assert (plan_of(effort)[0], counts[0, 0]) == ("projected", 100)
+    assert (plan_of(effort)[0], counts[0, 0]) == ("sketch", 100)
     assert effort.estimated < 1000
 
 

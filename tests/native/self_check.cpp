@@ -272,13 +272,17 @@ bool check(const Kernel& kernel, uint64_t seed) {
 
   const Input input = {first.matrix, second.matrix, first.codes.data(), second.codes.data(), within,
                        metric,       &kernel,       one_of({1, 3}),     [](int64_t) {}};
-  const Plan plan = {one_of({Filter::automatic, Filter::none, Filter::leading, Filter::projected,
-                             Filter::int16, Filter::float32}),
-                     one_of({Walk::automatic, Walk::blocks, Walk::tree})};
+  Plan plan = {
+      one_of({Filter::automatic, Filter::none, Filter::leading, Filter::int16, Filter::float32}),
+      one_of({Walk::automatic, Walk::blocks, Walk::tree})};
+  if (seed % 2) {
+    plan = {Filter::sketch, one_of({Walk::blocks, Walk::tree, Walk::cells, Walk::cells}),
+            one_of<SketchSizes>({{}, {20, 48, 16}, {48, 48, 32}, {36, 112, 16}, {140, 176, 16}})};
+  }
   const Tally tally = one_of({Tally::binned, Tally::tabled, Tally::weighted});
   std::vector<double> distances(n * k);
   const Route route = one_of({Route::exhaustive, Route::screened, Route::rash});
-  const NearestRequest search = {k, {0b111}, route, distances.data(), found[4].data(), 1};
+  const NearestRequest search = {k, {0b111}, plan, route, distances.data(), found[4].data(), 1};
   const bool in_one_pass = one_of({true, false, false});
   {
     const DefaultArithmetic restore;

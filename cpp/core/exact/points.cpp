@@ -3,72 +3,70 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <utility>
 
 namespace pairlens {
-namespace {
 
-double norm_of(const Kernel& kernel, const Matrix& matrix, int64_t row) {
-  double sum = 0, values[kChunk];
-  for (int64_t start = 0; start < matrix.width; start += kChunk) {
-    const int64_t count = std::min<int64_t>(kChunk, matrix.width - start);
-    kernel.load(matrix, row, start, count, values);
-    for (int64_t k = 0; k < count; ++k) sum += values[k] * values[k];
-  }
-  return std::sqrt(sum);
-}
-
-// The first row in [begin, end) that holds NaN or an infinity, or `end`.
-int64_t first_not_finite(const Kernel& kernel, const Matrix& matrix, int64_t begin, int64_t end) {
-  std::vector<RowPair> pairs(end - begin);
-  for (int64_t row = begin; row < end; ++row) pairs[row - begin] = {int32_t(row), int32_t(row)};
-  std::vector<double> sums(pairs.size());
-  kernel.estimate(matrix, matrix, pairs.data(), int(pairs.size()), sums.data());
-  // x - x is NaN for NaN and for infinity.
-  return begin +
-         (std::find_if(sums.begin(), sums.end(), [](double s) { return s != 0; }) - sums.begin());
-}
-
-// Likewise for a row without a direction. Fills in the norms up to it.
-int64_t first_without_norm(const Kernel& kernel, const Matrix& matrix, int64_t begin, int64_t end,
-                           double* norms) {
-  for (int64_t row = begin; row < end; ++row) {
-    norms[row] = norm_of(kernel, matrix, row);
-    if (!(norms[row] > 0 && norms[row] <= DBL_MAX)) return row;
-  }
-  return end;
-}
-
-}  // namespace
-
-Points::Points(const Input& input, Team& team)
+Points::Points(const Input& input)
     : kernel(*input.kernel),
       metric(input.metric),
       within(input.within),
       first(input.first),
       second(input.second) {
-  check(0, first, team);
-  if (within) {
-    second = first;
-  } else {
-    check(1, second, team);
+  if (metric == Metric::cosine) {
+    origin_.resize(first.width * size_of(first));
+    first.norms = (norms_[0] = allocate<double>(1 + first.rows)).get();
+    if (!within) second.norms = (norms_[1] = allocate<double>(1 + second.rows)).get();
   }
+  if (within) second = first;
 }
 
-void Points::check(int set, Matrix& matrix, Team& team) {
-  std::vector<double>& norms = norms_[set];
-  if (metric == Metric::cosine) norms.resize(matrix.rows);
-  std::atomic<int64_t> first_bad{matrix.rows};
+// The first row that holds NaN or an infinity, or has no direction; or the end. Fills in the norms.
+int64_t Points::first_bad(int index, Range rows) {
+  constexpr int kTogether = 256;
+  Matrix plain = set(index), origin = plain;
+  plain.norms = origin.norms = nullptr;
+  origin.data = origin_.data(), origin.row_bytes = 0;
+  RowPair pairs[kTogether];
+  double sums[kTogether];
+  for (int64_t begin = rows.begin; begin < rows.end; begin += kTogether) {
+    const int count = int(std::min<int64_t>(kTogether, rows.end - begin));
+    for (int i = 0; i < count; ++i) pairs[i] = {int32_t(begin + i), int32_t(begin + i)};
+    if (metric == Metric::cosine) {
+      kernel.sums(plain, origin, pairs, count, sums);
+      for (int i = 0; i < count; ++i) {
+        const double norm = norms_[index][begin + i] = std::sqrt(sums[i]);
+        if (!(norm > 0 && norm <= DBL_MAX)) return begin + i;
+      }
+    } else {
+      kernel.estimate(plain, plain, pairs, count, sums);  // x - x is NaN for NaN and for infinity
+      const double* bad = std::find_if(sums, sums + count, [](double sum) { return sum != 0; });
+      if (bad < sums + count) return begin + (bad - sums);
+    }
+  }
+  return rows.end;
+}
+
+void Points::check(int index, Team& team) {
+  if (within) index = 0;
+  if (std::exchange(is_checked_[index], true)) return;
+  const Matrix& matrix = set(index);
+  std::atomic<int64_t> lowest{matrix.rows};
   team.share_ranges(matrix.rows, rows_a_task(matrix), [&](int64_t begin, int64_t end) {
-    if (begin > first_bad) return;
-    const int64_t row = norms.empty()
-                            ? first_not_finite(kernel, matrix, begin, end)
-                            : first_without_norm(kernel, matrix, begin, end, norms.data());
+    if (begin > lowest) return;
+    const int64_t row = first_bad(index, {begin, end});
     if (row == end) return;
-    for (int64_t seen = first_bad; row < seen && !first_bad.compare_exchange_weak(seen, row);) {
+    for (int64_t seen = lowest; row < seen && !lowest.compare_exchange_weak(seen, row);) {
     }
   });
-  if (first_bad < matrix.rows) throw BadRow(set, first_bad);
-  if (metric == Metric::cosine) matrix.norms = norms.data();
+  if (lowest < matrix.rows) throw BadRow(index, lowest);
+}
+
+void Points::check(int index, Range rows) {
+  if (is_checked_[index] || first_bad(index, rows) == rows.end) return;
+  // Another thread may be about to find an earlier one, and is writing norms.
+  Points again({set(index), set(index), nullptr, nullptr, true, metric, &kernel, 1, {}});
+  throw BadRow(index, again.first_bad(0, {0, rows.end}));
 }
 
 double limit_of(double radius, Metric metric) {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "core/runtime/memory.hpp"
 #include "core/runtime/ranges.hpp"
 #include "core/runtime/team.hpp"
 #include "kernels/kernel.hpp"
@@ -38,11 +39,22 @@ struct BadRow : std::runtime_error {
   int64_t row;
 };
 
-// The two matrices, checked, with their norms under the cosine metric.
+// The two matrices, with their norms under the cosine metric. A row may be read once it is checked.
 class Points {
  public:
-  Points(const Input& input, Team& team);
+  explicit Points(const Input& input);
+  Points(const Input& input, Team& team) : Points(input) { check(team); }
   Points(const Points&) = delete;
+
+  // Each throws for the first bad row. A set that has been checked whole is not read again.
+  void check(Team& team) { check(0, team), check(1, team); }
+  void check(int set, Team& team);
+  void check(int set, Range rows);
+
+  const Matrix& set(int index) const { return index ? second : first; }
+  int larger_set() const { return second.rows >= first.rows; }
+  int64_t rows() const { return first.rows + (within ? 0 : second.rows); }
+  int64_t pairs() const { return pairs_between({0, first.rows}, {0, second.rows}, within); }
 
   // Each pair's sum of squared differences, by the definition.
   void sums(const RowPair* pairs, int64_t count, double* out) const {
@@ -55,9 +67,11 @@ class Points {
   Matrix first, second;
 
  private:
-  void check(int set, Matrix& matrix, Team& team);
+  int64_t first_bad(int set, Range rows);
 
-  std::vector<double> norms_[2];
+  Buffer<double> norms_[2];
+  std::vector<char> origin_;  // a row of zeros
+  bool is_checked_[2] = {};
 };
 
 // One coordinate of a point.

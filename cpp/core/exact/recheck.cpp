@@ -3,7 +3,7 @@
 namespace pairlens {
 
 // band.md, "The second stage", derives these constants.
-Recheck::Recheck(const Points& points) : points_(points), panel_(points) {
+EstimateBand::EstimateBand(const Points& points) : points_(points) {
   const bool doubles = points.first.element == Element::f64;
   const double unit = doubles ? 0x1p-53 : 0x1p-24, width = double(points.first.width);
   const double partial_sums = 4.0 * points.kernel.vector_bytes / (doubles ? 8 : 4);

@@ -14,10 +14,30 @@ struct Rechecks {
   int64_t estimated = 0, exact = 0;
 };
 
+// How far a sum from Kernel::estimate can lie from the definition's.
+class EstimateBand {
+ public:
+  explicit EstimateBand(const Points& points);
+
+  double half_width(double sum, RowPair pair) const {
+    const double half = relative_ * sum + absolute_;
+    if (!shift_) return half;
+    const auto in_range = [&](double norm) { return norm < norm_range_ && norm * norm_range_ > 1; };
+    const bool holds =
+        in_range(points_.first.norms[pair.first]) && in_range(points_.second.norms[pair.second]);
+    return holds ? half + shift_ * (2 * sqrt(sum) + shift_) : HUGE_VAL;
+  }
+
+ private:
+  const Points& points_;
+  double relative_, shift_, absolute_;
+  double norm_range_;  // for unit rows, given norms within this factor of 1
+};
+
 // One thread's space.
 class Recheck {
  public:
-  explicit Recheck(const Points& points);
+  explicit Recheck(const Points& points) : points_(points), band_(points), panel_(points) {}
 
   // Each pair's sum by the definition. The sums last until the next call.
   const double* sums(const Shortlist& list);
@@ -37,7 +57,7 @@ class Recheck {
       ahead(sums_, size);
       for (int i = 0; i < size; ++i) {
         const uint16_t entry = list.entries[list.count] = entries[i];
-        list.count += !rough(i, entry, sums_[i], half_width(sums_[i], pairs_[i]));
+        list.count += !rough(i, entry, sums_[i], band_.half_width(sums_[i], pairs_[i]));
       }
       next = end;
     };
@@ -58,16 +78,17 @@ class Recheck {
     settle(list, rough, exact, [](const double*, int) {});
   }
 
-  // Calls put(entry, bin). A later call for an entry overrules an earlier one.
+  // Calls put(entry, bin, is_sure): just once for each pair with `is_sure` set, and that last.
   template <class Put>
   void find_bins(const Shortlist& list, const Limits<double>& limits, Put put) {
     settle(
         list,
         [&](int i, uint16_t entry, double sum, double half) {
-          put(entry, bins_[i]);
-          return limits.holds(bins_[i], sum, half);
+          const bool is_sure = limits.holds(bins_[i], sum, half);
+          put(entry, bins_[i], is_sure);
+          return is_sure;
         },
-        [&](int i, uint16_t entry, double) { put(entry, bins_[i]); },
+        [&](int i, uint16_t entry, double) { put(entry, bins_[i], true); },
         [&](const double* sums, int count) {
           std::fill_n(bins_, count, 0);
           limits.search(sums, count, limits.size(), bins_);
@@ -76,13 +97,10 @@ class Recheck {
 
   // Calls visit(pair, bin) for each pair that lies within the last limit.
   template <class Visit>
-  void for_near_pairs(const Shortlist& list, const Limits<double>& limits, Visit visit) {
-    uint16_t entries[kStripPairs], bins[kStripPairs];
-    std::copy_n(list.entries, list.count, entries);
-    find_bins(list, limits, [&](uint16_t entry, uint16_t bin) { bins[entry] = bin; });
-    for (int i = 0; i < list.count; ++i) {
-      if (bins[entries[i]] < limits.size()) visit(list.pair(entries[i]), bins[entries[i]]);
-    }
+  void for_near_pairs(const Shortlist list, const Limits<double>& limits, Visit visit) {
+    find_bins(list, limits, [&, beyond = limits.size()](uint16_t entry, int bin, bool is_sure) {
+      if (is_sure && bin < beyond) visit(list.pair(entry), bin);
+    });
   }
 
   // Whether a patch with this many open pairs is best summed whole, as the last ones were.
@@ -98,19 +116,9 @@ class Recheck {
   static bool is_worth_going_on(const Shortlist& left, int count);
   void estimate(const Shortlist& list, const uint16_t* entries, int count);
 
-  double half_width(double sum, RowPair pair) const {
-    const double half = relative_ * sum + absolute_;
-    if (!shift_) return half;
-    const auto in_range = [&](double norm) { return norm < norm_range_ && norm * norm_range_ > 1; };
-    const bool holds =
-        in_range(points_.first.norms[pair.first]) && in_range(points_.second.norms[pair.second]);
-    return holds ? half + shift_ * (2 * sqrt(sum) + shift_) : HUGE_VAL;
-  }
-
   const Points& points_;
-  double relative_, shift_, absolute_;
-  double norm_range_;  // for unit rows, given norms within this factor of 1
-  int streak_ = 0;     // patches in a row that were summed whole, modulo kRetryEvery
+  const EstimateBand band_;
+  int streak_ = 0;  // patches in a row that were summed whole, modulo kRetryEvery
   RowPair pairs_[kStripPairs];
   double sums_[kStripPairs];
   uint16_t bins_[kStripPairs];

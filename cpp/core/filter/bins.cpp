@@ -45,7 +45,7 @@ std::vector<uint16_t> exceptions_to(Fit usual, const PackedSet& set) {
 
 Limits<float> scaled(const Limits<double>& limits, const Packed& packed) {
   std::vector<float> values(limits.size());
-  for (int k = 0; k < limits.size(); ++k) values[k] = packed.scaled(limits[k]);
+  for (int k = 0; k < limits.size(); ++k) values[k] = packed.units.scaled(limits[k]);
   return Limits<float>(std::move(values));
 }
 
@@ -61,13 +61,14 @@ BinTable::BinTable(const Packed& packed, const Limits<double>& limits)
 
   // No two usual rows give a larger square, and off a grid none can be told from 0 below `least`.
   const float most = 1.02f * (a.length + b.length) * (a.length + b.length) + 0x1p-40f;
-  const float least = packed.on_grid ? 0.5f : band(0);
+  const float least = packed.units.on_grid ? 0.5f : band(0);
   const float first = std::min(scaled_limits[0], most);
   const float last = std::max(first, scaled_limits[scaled_limits.bin_of(most) - 1]);
   const float bottom = std::max(least, 0.95f * first - 2 * band(first));
   const float top = std::max(2 * bottom, std::min(most, 1.05f * last + 2 * band(most)));
 
-  const double most_cells = std::clamp(double(packed.pairs()) / kPairsACell, 64.0, kMostCells);
+  const double most_cells =
+      std::clamp(double(packed.points.pairs()) / kPairsACell, 64.0, kMostCells);
   table.shift = 23 - cell_bits_for(limits.size());
   while (((bits_of(top) - bits_of(bottom)) >> table.shift) > most_cells) ++table.shift;
   const int32_t cell_size = 1 << table.shift;
@@ -83,7 +84,7 @@ BinTable::BinTable(const Packed& packed, const Limits<double>& limits)
     const int32_t bits = table.low + cell * cell_size;
     float from = cell == 0 ? -INFINITY : float_of(bits);
     float to = cell + 1 < n_cells ? float_of(bits + cell_size - 1) : std::max(most, from);
-    if (packed.on_grid) from = std::ceil(from), to = std::floor(to);  // squares are integers
+    if (packed.units.on_grid) from = std::ceil(from), to = std::floor(to);  // squares are integers
     const float half = band(to);
     const int previous = bin;
     while (scaled_limits[bin] < from) ++bin;

@@ -67,17 +67,12 @@ std::vector<double> offsets_from(const std::vector<double>& center, Sample& samp
   return offsets;
 }
 
-double median_of(std::vector<double> values) {
-  std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
-  return values[values.size() / 2];
-}
-
 // The mean, once far outliers have been dropped from the sample.
 std::vector<double> trimmed_mean(Sample& sample, size_t width) {
   for (int round = 1;; ++round) {
     std::vector<double> mean = mean_of(sample, width);
     const std::vector<double> offsets = offsets_from(mean, sample);
-    const double far = 4 * median_of(offsets);
+    const double far = 4 * quantile(offsets, 0.5);
     std::vector<int64_t> kept;
     for (size_t i = 0; i < offsets.size(); ++i) {
       if (offsets[i] <= far) kept.push_back(sample.rows[i]);
@@ -144,7 +139,7 @@ Frame choose_frame(const Points& points) {
   Sample sample(points);
   std::vector<double> center = snapped(trimmed_mean(sample, points.first.width), sample);
   const std::vector<double> offsets = offsets_from(center, sample);
-  double typical = median_of(offsets);
+  double typical = quantile(offsets, 0.5);
   if (typical == 0) typical = *std::max_element(offsets.begin(), offsets.end());
   const int magnitude = typical == 0 ? 0 : std::ilogb(typical);
   const std::optional<int> grid = find_grid(center, sample);
@@ -154,9 +149,7 @@ Frame choose_frame(const Points& points) {
 
 float scaled_limit(double sum, int exponent) {
   if (std::isinf(sum)) return INFINITY;
-  const double scaled = std::min<double>(std::ldexp(sum, 2 * exponent), FLT_MAX);
-  const float nearest = float(scaled);
-  return nearest > scaled ? std::nextafter(nearest, 0.0f) : nearest;
+  return rounded_down(std::ldexp(sum, 2 * exponent));
 }
 
 }  // namespace pairlens

@@ -1,6 +1,7 @@
 // The coordinates in which rows are rounded. They affect speed alone, never a count.
 #pragma once
 
+#include <cfloat>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -28,5 +29,11 @@ float scaled_limit(double sum, int exponent);
 
 inline int32_t bits_of(float value) { return __builtin_bit_cast(int32_t, value); }
 inline float float_of(int32_t bits) { return __builtin_bit_cast(float, bits); }
+
+// The largest finite float not above a value that is not negative.
+inline float rounded_down(double value) {
+  const float nearest = float(std::min<double>(value, FLT_MAX));
+  return float_of(bits_of(nearest) - (nearest > value));
+}
 
 }  // namespace pairlens

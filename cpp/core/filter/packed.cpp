@@ -43,38 +43,31 @@ void to_bits(double* values, int64_t width, double zero, double one) {
 }  // namespace
 
 Packed::Packed(const Input& input, const Points& points, Order first_order, Order second_order,
-               const FirstStage& stage, Team& team)
-    : points(points),
-      rounding(stage.rounding),
-      width(stage.projection ? stage.projection->columns()
-                             : std::min(stage.columns, points.first.width)),
-      block_columns(kStripColumns),
-      projection_(stage.projection) {
+               Rounding asked, int64_t columns, Team& team)
+    : points(points), rounding(asked), width(columns), block_columns(kStripColumns) {
   lay_out(sets_[0], std::move(first_order), input.first_codes);
   if (!points.within) lay_out(sets_[1], std::move(second_order), input.second_codes);
-  if (stage.rounding != Rounding::none) {
+  if (asked != Rounding::none) {
     const Frame frame = choose_frame(points);
-    const auto pack_both = [&](bool grid) {
-      on_grid = grid;
-      rounding = grid ? Rounding::int16 : stage.rounding;
-      exponent = grid ? frame.grid_exponent.value_or(0) : frame.exponent;
-      scale_ = std::ldexp(1.0, exponent);
+    const auto pack_both = [&](Units tried) {
+      units = std::move(tried);
+      rounding = units.on_grid ? Rounding::int16 : asked;
+      scale_ = std::ldexp(1.0, units.exponent);
       return pack(frame, points.first, sets_[0], team) &&
              (points.within || pack(frame, points.second, sets_[1], team));
     };
-    if (frame.two_values)
-      steps_ = steps_of(frame.two_values->first - frame.two_values->second, points.first.width);
-    if (projection_ || !(frame.two_values || frame.grid_exponent) || !pack_both(true)) {
-      steps_.clear();
-      pack_both(false);
-    }
+    const auto values = frame.two_values;
+    const bool fits_grid =
+        values ? pack_both(
+                     Units(0, true, steps_of(values->first - values->second, points.first.width)))
+               : frame.grid_exponent && pack_both(Units(*frame.grid_exponent, true));
+    if (!fits_grid) pack_both(Units(frame.exponent));
   }
-  unit_ = std::ldexp(1.0, -2 * exponent);
   const bool floats = rounding == Rounding::float32;
-  if (rounding != Rounding::none && !on_grid) {
-    slack = slack_for(floats ? float_sums(width) : (width + kChunk - 1) / kChunk, width, exponent);
+  if (!units.on_grid) {
+    slack = slack_for(floats ? float_sums(width) : (width + kChunk - 1) / kChunk, width,
+                      units.exponent);
   }
-  if (projection_) slack = Projection::widened(slack_for(1, points.first.width, exponent));
   const int64_t row_bytes = width * (floats ? 4 : 2);
   while (block_columns > kColumnStep && block_columns * row_bytes > kBlockBytes) block_columns /= 2;
 }
@@ -82,25 +75,21 @@ Packed::Packed(const Input& input, const Points& points, Order first_order, Orde
 // From a point, which is overwritten, to its words. On a grid the error is 0 only if it fits.
 Fit Packed::round_row(const Frame& frame, double* row, void* out) const {
   const Kernel& kernel = points.kernel;
-  const int64_t read = projection_ ? points.first.width : width, padded = round_up(width, kPanel);
+  const int64_t padded = round_up(width, kPanel);
   const double scale = scale_, *center = frame.center.data();
-  if (has_two_values()) {
-    to_bits(row, read, frame.two_values->first, frame.two_values->second);
+  if (units.has_two_values()) {
+    to_bits(row, width, frame.two_values->first, frame.two_values->second);
   } else {
-    if (on_grid && !subtracts_exactly(row, center, read)) return fit_of_zeroed_row(HUGE_VAL);
-    for (int64_t k = 0; k < read; ++k) row[k] = (row[k] - center[k]) * scale;
+    if (units.on_grid && !subtracts_exactly(row, center, width)) return fit_of_zeroed_row(HUGE_VAL);
+    for (int64_t k = 0; k < width; ++k) row[k] = (row[k] - center[k]) * scale;
   }
   if (rounding == Rounding::float32) return kernel.narrow(row, padded, static_cast<float*>(out));
-  if (!projection_) return kernel.quantize(row, padded, on_grid, static_cast<int16_t*>(out));
-  double image[Projection::kMostColumns];
-  projection_->apply(row, image);
-  const Fit fit = kernel.quantize(image, padded, false, static_cast<int16_t*>(out));
-  return projection_->is_covered(row, fit) ? fit : fit_of_zeroed_row(HUGE_VAL);
+  return kernel.quantize(row, padded, units.on_grid, static_cast<int16_t*>(out));
 }
 
 // False if a row turns out not to lie on the grid.
 bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team& team) const {
-  const int64_t read = projection_ ? matrix.width : width, padded = round_up(read, kPanel);
+  const int64_t padded = round_up(width, kPanel);
   const int64_t words = set.words = rounding == Rounding::float32 ? width : (width + 1) / 2;
   set.values.reset();
   set.values = allocate<int32_t>(set.codes.size() * words);
@@ -112,9 +101,9 @@ bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team
         for (int64_t i = begin; i < end && fits && !team.stopped(); ++i) {
           if (i < set.rows()) {
             prefetch_row(matrix, set.order[std::min(i + kPrefetchAhead, set.rows() - 1)]);
-            points.kernel.load(matrix, set.order[i], 0, read, row.data());
+            points.kernel.load(matrix, set.order[i], 0, width, row.data());
             const Fit fit = round_row(frame, row.data(), rounded.get());
-            if (on_grid && fit.error != 0) return void(fits = false);
+            if (units.on_grid && fit.error != 0) return void(fits = false);
             set.step[i] = fit.step;
             set.square[i] = fit.square;
             set.length[i] = fit.length;
@@ -128,11 +117,6 @@ bool Packed::pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team
         }
       });
   return fits;
-}
-
-float Packed::scaled(double limit) const {
-  if (steps_.empty() || std::isinf(limit)) return scaled_limit(limit, exponent);
-  return float(std::upper_bound(steps_.begin(), steps_.end(), limit) - steps_.begin() - 1);
 }
 
 }  // namespace pairlens

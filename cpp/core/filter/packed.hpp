@@ -6,24 +6,16 @@
 #include <vector>
 
 #include "core/exact/shortlist.hpp"
-#include "core/filter/frame.hpp"
-#include "core/filter/projection.hpp"
+#include "core/filter/units.hpp"
 #include "core/runtime/memory.hpp"
 
 namespace pairlens {
 
 // How the first stage holds the rows.
 enum class Rounding {
-  none,     // not at all: for a few pairs, rechecking all is quicker
+  none,     // not at all, for a job that needs only their order
   int16,    // also chosen in place of float32 on a grid, where it is exact
   float32,  // twice the memory, for a band some 40 times narrower
-};
-
-struct FirstStage {
-  Rounding rounding;
-  // With only the leading columns, it can show that a pair is far, and nothing else.
-  int64_t columns = INT64_MAX;
-  std::shared_ptr<const Projection> projection = {};  // the same, with its columns in their place
 };
 
 // One set. Everything but `order` is padded to a multiple of kColumnStep positions.
@@ -95,9 +87,10 @@ class CandidateLists {
 
 class Packed {
  public:
-  // Within one set, `second_order` is ignored.
+  // Within one set, `second_order` is ignored. With only some leading columns, the squares can
+  // show that a pair is far, and nothing else.
   Packed(const Input& input, const Points& points, Order first_order, Order second_order,
-         const FirstStage& stage, Team& team);
+         Rounding rounding, int64_t columns, Team& team);
 
   const PackedSet& first() const { return sets_[0]; }
   const PackedSet& second() const { return sets_[points.within ? 0 : 1]; }
@@ -127,27 +120,12 @@ class Packed {
     }
   }
 
-  // The definition's sum for a kernel's square.
-  double sum_on_grid(float square) const {
-    return steps_.empty() ? square * unit_ : steps_[size_t(square)];
-  }
-  // A limit on the sum, in the frame's units. A square is above one just if its sum is above the
-  // other.
-  float scaled(double limit) const;
-
-  bool has_two_values() const { return !steps_.empty(); }
-  bool has_every_square() const {
-    return rounding != Rounding::none && !projection_ && width == points.first.width;
-  }
-  int64_t pairs() const {
-    return pairs_between({0, first().rows()}, {0, second().rows()}, points.within);
-  }
+  bool has_every_square() const { return width == points.first.width; }
 
   const Points& points;
   Rounding rounding;
   const int64_t width;  // the columns that are packed
-  bool on_grid = false;
-  int exponent = 0;
+  Units units;
   Slack slack = {0, 0};
   int block_columns;
 
@@ -155,12 +133,8 @@ class Packed {
   Fit round_row(const Frame& frame, double* row, void* out) const;
   bool pack(const Frame& frame, const Matrix& matrix, PackedSet& set, Team& team) const;
 
-  const std::shared_ptr<const Projection> projection_;
   PackedSet sets_[2];
-  double scale_, unit_;  // 2^exponent, and the sum for a square of 1
-  // For rows of two values, which are packed as 0 and 1: the sum for each number of columns that
-  // differ.
-  std::vector<double> steps_;
+  double scale_;  // 2^exponent
 };
 
 // Guards what is kept for each position, while a strip writes to that of its rows and columns.

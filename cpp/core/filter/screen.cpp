@@ -1,13 +1,13 @@
 #include "core/filter/screen.hpp"
 
+#include <numeric>
 #include <utility>
 
 namespace pairlens {
 
 void Screen::pass_on(const Patch& patch, int count) {
   if (count >= kFewestAlone) return taker_.take({entries_, count, patch, nullptr, is_tight_});
-  for (int i = 0; i < count; ++i) loose_[n_loose_++] = patch.pair(entries_[i]);
-  if (n_loose_ >= kEnoughLoose) flush();
+  pass_on_loose(count, [&](uint16_t entry) { return patch.pair(entry); });
 }
 
 void Screen::flush() {

@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "core/exact/shortlist.hpp"
-#include "core/runtime/ranges.hpp"
 
 namespace pairlens {
 
@@ -21,8 +20,6 @@ class Screen {
   explicit Screen(const Taker& taker) : taker_(taker) {}
   virtual ~Screen() = default;
 
-  // The pairs between these positions of the two sets.
-  virtual void meet(Range rows, Range columns) = 0;
   // Hands over the pairs that are waiting for company.
   void flush();
 
@@ -32,14 +29,20 @@ class Screen {
   }
   // Passes on the first `count` entries.
   void pass_on(const Patch& patch, int count);
+  // Likewise for fewer than kFewestAlone, given the pair of an entry.
+  template <class PairOf>
+  void pass_on_loose(int count, PairOf pair_of) {
+    for (int i = 0; i < count; ++i) loose_[n_loose_++] = pair_of(entries_[i]);
+    if (n_loose_ >= kEnoughLoose) flush();
+  }
 
-  uint16_t entries_[kStripPairs + kCollectOverrun];
-  bool is_tight_ = false;
-
- private:
   // Fewer pairs than this wait for more, so that the recheck can fetch their rows ahead.
   static constexpr int kFewestAlone = 64, kEnoughLoose = 128;
 
+  uint16_t entries_[kStripPairs + kPanel];
+  bool is_tight_ = false;
+
+ private:
   const Taker& taker_;
   RowPair loose_[kEnoughLoose + kFewestAlone];
   int n_loose_ = 0;

@@ -23,7 +23,7 @@ void StripBinner::bin_listed(const Strip& strip, const uint16_t* entries, int co
 
 void StripBinner::settle(const Strip& strip, int count) {
   recheck_.find_bins({entries_, count, packed_.patch_of(strip)}, limits_,
-                     [&](uint16_t entry, uint16_t bin) { at(bins, entry) = bin; });
+                     [&](uint16_t entry, uint16_t bin, bool) { at(bins, entry) = bin; });
 }
 
 // A pair's own band is narrower than the table's. Keeps the entries that it does not settle.

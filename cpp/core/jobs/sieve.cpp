@@ -169,10 +169,10 @@ class Sifter {
 int64_t sieve_pairs(const Input& input, const SieveRequest& request) {
   int64_t kept = 0;
   Team::run(input.threads, input.cycles(), input.poll, [&](Team& team) {
-    const Points points(input, team);
+    Points points(input, team);
     if (!points.first.rows || !points.second.rows) return;
     const Limits<double> limits = limits_of(request.radii, request.n_radii, input.metric);
-    const Pass pass(input, points, {request.plan, &limits, nullptr, false, true}, team);
+    const Pass pass(input, points, {request.plan, {limits.last()}, &limits, false, true}, team);
     std::optional<BinTable> table;
     if (pass.has_strips()) table.emplace(pass.packed(), limits);
     const auto sieve = std::make_unique<Sieve>(input, pass, request);

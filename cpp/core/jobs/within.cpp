@@ -38,6 +38,7 @@ class Lister {
   }
 
   void take(Shortlist list) {
+    if (search_.found.is_full()) return;
     if (spanning_) {
       list.keep_if([&](RowPair pair) { return root(pair.first) != other_root(pair.second); });
       list.is_tight = false;  // an estimate can show that two rows are to be joined
@@ -95,13 +96,16 @@ class Lister {
 int64_t list_within(const Input& input, const WithinRequest& request) {
   int64_t listed = 0;
   Team::run(input.threads, input.cycles(), input.poll, [&](Team& team) {
-    const Points points(input, team);
-    if (!points.first.rows || !points.second.rows) return;
-    const auto [least, most] =
-        std::minmax_element(request.radii, request.radii + points.first.rows);
-    const Limits<double> limits = limits_of(most, 1, input.metric);
-    const Pass pass(input, points,
-                    {request.plan, &limits, *least < *most ? request.radii : nullptr}, team);
+    Points points(input);
+    const int64_t n = points.first.rows;
+    if (!n || !points.second.rows) return points.check(team);
+    const auto [least, most] = std::minmax_element(request.radii, request.radii + n);
+    std::vector<std::atomic<double>> reaches(*least < *most ? n : 0);
+    for (size_t row = 0; row < reaches.size(); ++row)
+      reaches[row] = limit_of(request.radii[row], input.metric);
+    const Wants wants = {
+        request.plan, {limit_of(*most, input.metric), reaches.empty() ? nullptr : reaches.data()}};
+    const Pass pass(input, points, wants, team);
     const auto search = std::make_unique<Search>(points, request);
     pass.share([&](const Pass::TakeShare& take_share) {
       const auto lister = std::make_unique<Lister>(*search);

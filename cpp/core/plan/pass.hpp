@@ -4,9 +4,9 @@
 #include <functional>
 #include <optional>
 
-#include "core/filter/screen.hpp"
-#include "core/plan/plan.hpp"
-#include "core/plan/tree.hpp"
+#include "core/filter/packed.hpp"
+#include "core/plan/choice.hpp"
+#include "core/plan/seeds.hpp"
 
 namespace pairlens {
 
@@ -19,19 +19,13 @@ struct Visitor {
   std::function<void(Kind, int bin, int64_t pairs)> boxes = {};
 };
 
-// Both sets have rows.
+// Both sets have rows. A pass checks any that are not checked yet.
 class Pass {
  public:
-  struct Wants {
-    Plan plan;
-    const Limits<double>* limits;   // pairs beyond the last may be skipped
-    const double* radii = nullptr;  // if set, so may those beyond that of their first row
-    bool totals_alone = false, labeled = false;
-  };
-  Pass(const Input& input, const Points& points, const Wants& wants, Team& team);
+  Pass(const Input& input, Points& points, const Wants& wants, Team& team);
 
   // Every pair, in strips, of rows that are shuffled or else in the order of their labels.
-  Pass(const Input& input, const Points& points, Filter filter, bool shuffled, Team& team);
+  Pass(const Input& input, Points& points, Rounding rounding, bool shuffled, Team& team);
 
   // Each thread calls `worker` at most once, and that calls `take_share` once.
   using TakeShare = std::function<void(const Visitor&)>;
@@ -41,24 +35,35 @@ class Pass {
   using TakeBands = std::function<void(const std::function<void(Range)>& visit)>;
   void share_bands(int64_t height, const std::function<void(const TakeBands&)>& worker) const;
 
+  // Where the walk has cells, offers each row about this many rows that lie near it.
+  void seed(int64_t n_seeds, const TakeSeeds& take) const;
+
   Plan plan() const { return plan_; }
-  bool has_strips() const { return packed_->has_every_square(); }
+  bool has_strips() const { return packed_ && packed_->has_every_square(); }
   const Packed& packed() const { return *packed_; }
 
  private:
   using Meet = std::function<void(Range rows, Range columns)>;
-  void walk_tree(int64_t leaf, const Meet& meet, const Visitor& visitor) const;
-  bool settle(int64_t leaf, int64_t node, const Visitor& visitor) const;
-  const Tree& second_tree() const { return *trees_[trees_[1] ? 1 : 0]; }
 
-  const Points& points_;
+  Order arrange(const Input& input, int set, const Axes& axes, bool shuffled);
+  int64_t n_tasks() const;
+  void screen_packed(Tasks& tasks, const Visitor& visitor) const;
+  void screen_listed(Tasks& tasks, const Visitor& visitor) const;
+  void walk(Tasks& tasks, const Meet& meet, const Visitor& visitor) const;
+  void stream(Tasks& tasks, const Meet& meet) const;
+
+  Points& points_;
   Team& team_;
+  const Wants wants_;
   Plan plan_;
-  const Limits<double>* limits_ = nullptr;
-  bool may_settle_ = false;
+  bool streams_ = false;
+  // The walk.
   std::optional<Tree> trees_[2];
+  std::optional<Cells> cells_;
+  // The filter: rows that are packed in the walk's order, or else that order and perhaps a sketch.
   std::optional<Packed> packed_;
-  std::vector<float> reaches_;  // in the frame's units, by position
+  Order orders_[2];
+  std::optional<Sketch> sketch_;
 };
 
 }  // namespace pairlens

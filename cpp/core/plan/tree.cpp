@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/filter/frame.hpp"
+
 namespace pairlens {
 namespace {
 
@@ -63,6 +65,12 @@ void split(const Matrix& matrix, const Axes& axes, int32_t* rows, int64_t count,
   for (int64_t i = 0; i < count; ++i) rows[i] = int32_t(keys[i] & INT32_MAX);
 }
 
+std::optional<Kind> kind_of(std::optional<int32_t> a, std::optional<int32_t> b) {
+  if (a == -1 || b == -1) return kUnlabeled;
+  if (!a || !b) return {};
+  return by_kind(*a, *b, kUnlabeled, kSame, kDifferent);
+}
+
 }  // namespace
 
 Axes choose_axes(const Points& points) {
@@ -82,13 +90,15 @@ Axes choose_axes(const Points& points) {
   return axes;
 }
 
-bool worth_pruning(const Points& points, const Axes& axes, const Limits<double>& limits,
-                   bool may_settle) {
+TreeProspect prospect_of_tree(const Points& points, const Axes& axes, const Wants& wants) {
+  const bool may_count =
+      int64_t(axes.size()) == points.first.width && wants.totals_alone && !wants.labeled;
   const int64_t rows = std::min(points.first.rows, points.second.rows);
-  if (rows < kFewestRows) return false;
+  if (rows < kFewestRows) return {};
   // A leaf spans about this share of the data along each axis, and blurs a distance as much.
   const double leaf_share = std::pow(double(kColumnStep) / double(rows), 1.0 / double(axes.size()));
   int settled = 0;
+  std::vector<double> sums;
   for (int i = 0; i < kSamplePairs; ++i) {
     double sum = 0;
     for (const int64_t axis : axes) {
@@ -96,11 +106,17 @@ bool worth_pruning(const Points& points, const Axes& axes, const Limits<double>&
                          value_at(points.second, sampled(i * i + 977, points.second.rows), axis);
       sum += gap * gap;
     }
+    sums.push_back(sum);
     const double blur = 1 + std::min(4 * leaf_share, 1.0) * (1 + std::pow(4 * leaf_share, 2.0));
-    const int bin = limits.bin_of(sum / (blur * blur));
-    settled += bin == limits.size() || (may_settle && bin == limits.bin_of(sum * blur * blur));
+    const double least = sum / (blur * blur), most = sum * blur * blur;
+    settled += least > wants.reaches.largest ||
+               (may_count && wants.bins->bin_of(least) == wants.bins->bin_of(most));
   }
-  return 3 * settled > kSamplePairs;
+  // Boxes lie about a twentieth of a usual gap apart, and a shorter reach seldom crosses that.
+  const double crossing =
+      20 * std::sqrt(wants.reaches.largest * double(axes.size()) / quantile(sums, 0.5));
+  return {1 - double(settled) / kSamplePairs,
+          std::exp2(std::min<double>(7, axes.size())) * std::min(1.0, crossing)};
 }
 
 Tree::Tree(const Matrix& matrix, const int32_t* codes, const Axes& axes, Team& team)
@@ -176,6 +192,42 @@ double Tree::greatest_sum(int64_t node, const Tree& other, int64_t other_node) c
     sum += gap * gap;
   }
   return sum;
+}
+
+int64_t TreeWalk::from(int64_t leaf) const {
+  const Tree::Node& mine = first.nodes[leaf];
+  Range open = {0, 0};  // neighbouring leaves are joined into wider strips
+  int64_t stack[64] = {0};
+  for (int depth = 1; depth;) {
+    const int64_t node = stack[--depth];
+    const Tree::Node& theirs = second.nodes[node];
+    if (points.within && theirs.positions.end <= mine.positions.begin) continue;
+    if (settle(leaf, node)) continue;
+    if (theirs.children) {
+      stack[depth++] = theirs.children + 1;
+      stack[depth++] = theirs.children;
+      continue;
+    }
+    if (open.end != theirs.positions.begin) {
+      meet(mine.positions, open);
+      open.begin = theirs.positions.begin;
+    }
+    open.end = theirs.positions.end;
+  }
+  meet(mine.positions, open);
+  return pairs_between(mine.positions, {0, points.second.rows}, points.within);
+}
+
+bool TreeWalk::settle(int64_t leaf, int64_t node) const {
+  const Tree::Node &mine = first.nodes[leaf], &theirs = second.nodes[node];
+  const double least = first.least_sum(leaf, second, node);
+  if (least > wants.reaches.largest) return true;
+  const std::optional<Kind> kind = kind_of(mine.code, theirs.code);
+  if (!wants.totals_alone || int64_t(first.n_axes()) < points.first.width || !kind) return false;
+  const int bin = wants.bins->bin_of(least);
+  if (first.greatest_sum(leaf, second, node) > (*wants.bins)[bin]) return false;
+  count(*kind, bin, pairs_between(mine.positions, theirs.positions, points.within));
+  return true;
 }
 
 }  // namespace pairlens

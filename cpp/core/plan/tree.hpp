@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/exact/limits.hpp"
-#include "core/filter/packed.hpp"
+#include "core/plan/plan.hpp"
 
 namespace pairlens {
 
@@ -15,9 +14,12 @@ using Axes = std::vector<int64_t>;
 
 Axes choose_axes(const Points& points);
 
-// Whether boxes over these axes are likely to settle much. `may_settle`: not only skip far pairs.
-bool worth_pruning(const Points& points, const Axes& axes, const Limits<double>& limits,
-                   bool may_settle);
+// What a tree over these axes is likely to leave.
+struct TreeProspect {
+  double unsettled = 1;  // a share of the pairs, too coarse to count a leaf's neighbours
+  double neighbors = 0;  // of a leaf
+};
+TreeProspect prospect_of_tree(const Points& points, const Axes& axes, const Wants& wants);
 
 class Tree {
  public:
@@ -34,6 +36,8 @@ class Tree {
   double least_sum(int64_t node, const Tree& other, int64_t other_node) const;
   double greatest_sum(int64_t node, const Tree& other, int64_t other_node) const;
 
+  size_t n_axes() const { return n_axes_; }
+
   Order order;
   std::vector<Node> nodes;  // the root first, parents before children
   std::vector<int64_t> leaves;
@@ -45,6 +49,18 @@ class Tree {
 
   const size_t n_axes_;
   std::vector<Interval> boxes_;  // [node][axis]
+};
+
+struct TreeWalk {
+  // Meets or settles the pairs of one leaf of the first tree. Returns how many it has.
+  int64_t from(int64_t leaf) const;
+  bool settle(int64_t leaf, int64_t node) const;
+
+  const Tree &first, &second;
+  const Points& points;
+  const Wants& wants;
+  const std::function<void(Range rows, Range columns)>& meet;
+  const std::function<void(Kind, int bin, int64_t pairs)>& count;
 };
 
 }  // namespace pairlens

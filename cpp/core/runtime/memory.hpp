@@ -30,4 +30,10 @@ Buffer<T> allocate(size_t count) {
   return Buffer<T>(static_cast<T*>(memory));
 }
 
+// Asks for these bytes, into the L2 cache.
+inline void prefetch(const void* start, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += 64)
+    __builtin_prefetch(static_cast<const char*>(start) + at, 0, 2);
+}
+
 }  // namespace pairlens

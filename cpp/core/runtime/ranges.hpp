@@ -53,9 +53,15 @@ inline Order order_by(const int32_t* keys, int64_t rows) {
   return order;
 }
 
-// The i-th of some rows that are spread over a set.
+// The i-th of some rows that are spread over a set, by steps of the golden ratio.
 inline int32_t sampled(int64_t i, int64_t rows) {
-  return int32_t((i + 1) * int64_t(2654435761) % rows);
+  return int32_t(uint32_t(uint64_t(i + 1) * 2654435769u) * rows >> 32);
+}
+
+inline double quantile(std::vector<double> values, double share) {
+  const auto at = values.begin() + int64_t(share * double(values.size()));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
 }
 
 }  // namespace pairlens

@@ -113,7 +113,7 @@ class Reduction(ABC):
     name: ClassVar[str]  # stored in checkpoints
     splits_second_set: ClassVar[bool] = True  # else a tile has all of it, unread
     is_slow_in_blocks: ClassVar[bool] = False  # enough that a copy of the rows is worth its memory
-    plan = _core.Filter.automatic, _core.Walk.automatic  # tests force the others
+    plan = _core.Filter.automatic, _core.Walk.automatic, 0, 0, 0  # tests force the others
 
     @abstractmethod
     def outputs(self, n_rows: int) -> dict[str, Output]:

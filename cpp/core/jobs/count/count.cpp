@@ -5,7 +5,8 @@
 #include "core/jobs/count/reductions.hpp"
 #include "core/jobs/count/table_tally.hpp"
 #include "core/jobs/count/weighted.hpp"
-#include "core/jobs/nearest/neighbor_search.hpp"
+#include "core/jobs/nearest/finalists.hpp"
+#include "core/jobs/nearest/strip_search.hpp"
 #include "core/plan/pass.hpp"
 
 namespace pairlens {
@@ -34,9 +35,9 @@ Rechecks count_shortlists(const Pass::TakeShare& take_share, const Points& point
 
 Rechecks count_strips(const Pass::TakeShare& take_share, const Packed& packed,
                       const BinTable& table, const Limits<double>& limits, bool tabled,
-                      NeighborSearch* search, Reductions::Local& local) {
+                      StripSearch* search, Reductions::Local& local) {
   const auto binner = std::make_unique<StripBinner>(packed, table, limits);
-  const auto scratch = search ? std::make_unique<NeighborSearch::Scratch>(packed) : nullptr;
+  const auto scratch = search ? std::make_unique<StripSearch::Scratch>(packed) : nullptr;
   const auto tally =
       tabled ? std::make_unique<TableTally>(packed.points.kernel, table, *binner, local) : nullptr;
   const auto visit = [&](const Strip& strip) {
@@ -51,21 +52,27 @@ Rechecks count_strips(const Pass::TakeShare& take_share, const Packed& packed,
 }
 
 CountReport count(const Input& input, const CountRequest& request, Team& team) {
-  const Points points(input, team);
-  if (!points.first.rows || !points.second.rows) return {request.plan, request.tally};
+  Points points(input);
+  if (!points.first.rows || !points.second.rows) {
+    points.check(team);
+    return {request.plan, request.tally};
+  }
   const Limits<double> limits = limits_of(request.radii, request.n_radii, input.metric);
   const int64_t most = most_to_weigh(input, request);
   if (most && count_weighted(input, points, limits, request, most, team))
     return {request.plan, Tally::weighted};
-  const Pass::Wants wants = {request.plan, &limits, nullptr, !request.points && !request.by_class,
-                             request.n_classes > 0};
-  const Pass pass = request.nearest ? Pass(input, points, Filter::int16, true, team)
+  const Wants wants = {request.plan,
+                       {limits.last()},
+                       &limits,
+                       !request.points && !request.by_class,
+                       request.n_classes > 0};
+  const Pass pass = request.nearest ? Pass(input, points, Rounding::int16, true, team)
                                     : Pass(input, points, wants, team);
   std::optional<BinTable> table;
   if (pass.has_strips()) table.emplace(pass.packed(), limits);
   const auto reductions = std::make_unique<Reductions>(input, request);
-  std::unique_ptr<NeighborSearch> search;
-  if (request.nearest) search = std::make_unique<NeighborSearch>(pass.packed(), *request.nearest);
+  std::unique_ptr<StripSearch> search;
+  if (request.nearest) search = std::make_unique<StripSearch>(pass.packed(), *request.nearest);
   const bool tabled =
       table && wants.totals_alone && !search && TableTally::suits(pass, *table, request);
 
@@ -82,7 +89,7 @@ CountReport count(const Input& input, const CountRequest& request, Team& team) {
     report.exact += rechecks.exact;
   });
   reductions->finish(team);
-  if (search) search->finish(input, team);
+  if (search) confirm_finalists(input, points, *request.nearest, search->lists, team);
   return report;
 }
 

@@ -62,7 +62,7 @@ void Reductions::Local::add(const Strip& strip, const Patch& patch, uint32_t liv
   add_totals(strip, live, bins);
 }
 
-void Reductions::Local::add(RowPair pair, int bin) {
+void Reductions::Local::add_by_rows(RowPair pair, int bin) {
   const Input& input = shared_.input_;
   const int32_t a = input.first_codes[pair.first], b = input.second_codes[pair.second];
   const int slot = by_kind(a, b, kUnlabeled, kSame, kDifferent) * stride_ + bin;

@@ -39,12 +39,15 @@ class Reductions {
     // `live` has a bit for each row with anything to count. Clobbers `bins`.
     void add(const Strip& strip, const Patch& patch, uint32_t live, StripOf<uint16_t>& bins);
     // One pair, within the last radius.
-    void add(RowPair pair, int bin);
+    void add(RowPair pair, int bin) {
+      out_.n_classes || out_.points ? add_by_rows(pair, bin) : totals_.add(bin, 1);
+    }
     // Pairs that are settled without a strip. For totals only.
     void add(Kind kind, int bin, int64_t pairs) { totals_.add(kind * stride_ + bin, pairs); }
     void merge();
 
    private:
+    void add_by_rows(RowPair pair, int bin);
     void add_totals(const Strip&, uint32_t live, const StripOf<uint16_t>& slots);
     void prefetch_point(const Strip&, const Patch&, int64_t ahead) const;
     void add_points(const Strip&, const Patch&, const StripOf<uint16_t>& slots);

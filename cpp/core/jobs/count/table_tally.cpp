@@ -27,8 +27,9 @@ bool TableTally::suits(const Pass& pass, const BinTable& table, const CountReque
   if (request.tally != Tally::automatic) return request.tally == Tally::tabled;
   const Packed& packed = pass.packed();
   // On a grid, most pairs share a few cells, and each addition would wait for the last.
-  return packed.width <= kWidest && !packed.on_grid && table.table.n_edges > Table::kMostEdges &&
-         table.n_cells() <= kMostCells && packed.pairs() >= kPairsACell * table.n_cells();
+  return packed.width <= kWidest && !packed.units.on_grid &&
+         table.table.n_edges > Table::kMostEdges && table.n_cells() <= kMostCells &&
+         packed.points.pairs() >= kPairsACell * table.n_cells();
 }
 
 TableTally::TableTally(const Kernel& kernel, const BinTable& table, StripBinner& binner,

@@ -45,12 +45,13 @@ std::vector<uint16_t> bins_between(const Distinct& mine, const Distinct& theirs,
 
 }  // namespace
 
-bool count_weighted(const Input& input, const Points& points, const Limits<double>& limits,
+bool count_weighted(const Input& input, Points& points, const Limits<double>& limits,
                     const CountRequest& request, int64_t most, Team& team) {
   Distinct mine, other;
   if (!mine.find(points.first, most, team)) return false;
   if (!input.within && !other.find(points.second, most, team)) return false;
   const Distinct& theirs = input.within ? mine : other;
+  points.check(team);
   const std::vector<uint16_t> bins = bins_between(mine, theirs, points, limits, team);
 
   // How many copies the second set has of each distinct row: in all, labelled, and in one class.

@@ -10,7 +10,7 @@ namespace pairlens {
 
 // Fills the totals and the counts around each row. False, and quickly, if there are more distinct
 // rows than `most`. Both sets have rows.
-bool count_weighted(const Input& input, const Points& points, const Limits<double>& limits,
+bool count_weighted(const Input& input, Points& points, const Limits<double>& limits,
                     const CountRequest& request, int64_t most, Team& team);
 
 }  // namespace pairlens

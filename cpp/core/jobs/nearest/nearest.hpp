@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/exact/points.hpp"
+#include "core/plan/plan.hpp"
 
 namespace pairlens {
 
@@ -18,13 +18,21 @@ constexpr Neighbor kNobody = {HUGE_VAL, -1};
 enum class Route {
   automatic,
   exhaustive,  // every pair by the definition
-  screened,    // int16 first, within a reach that is guessed with care
+  screened,    // by a pass; in strips, within a reach that is guessed with care
   rash,        // likewise, but about half the guesses fall short
 };
+
+constexpr unsigned kEveryKind = (1 << kKinds) - 1;
+
+// Whether a list that admits these kinds can hold anything for a row with this label.
+inline bool can_fill(unsigned admits, int32_t code) {
+  return code >= 0 || admits >> kUnlabeled & 1;
+}
 
 struct NearestRequest {
   int64_t k;
   std::vector<unsigned> lists;  // for each list, a bit for each Kind of pair that it admits
+  Plan plan;
   Route route;
   // Both [list][row][k], with this step from one to the next: 2 if they are fields of one array.
   double* distances;

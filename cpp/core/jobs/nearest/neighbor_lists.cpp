@@ -18,19 +18,20 @@ int64_t room_after(int64_t kept) { return 3 * kept + 32; }
 
 }  // namespace
 
-NeighborLists::NeighborLists(const Packed& packed, const NearestRequest& request, size_t list,
-                             const std::vector<uint32_t>& seen)
-    : admits(request.lists[list]),
-      packed_(packed),
+NeighborLists::NeighborLists(const Points& points, const Units& units, const Order& order,
+                             const NearestRequest& request, size_t list, const uint32_t* seen)
+    : order(order),
+      admits(request.lists[list]),
+      points_(points),
+      units_(units),
       request_(request),
       seen_(seen),
-      first_place_(list * packed.first().rows() * request.k),
-      k_(std::min(request.k, packed.second().rows())),
-      capacity_(k_ + k_ / 4 + 24),
-      untied_(packed.scaled(
-          limit_of(std::nextafter(farthest(packed.points.metric), 0.0), packed.points.metric))),
-      pending_(allocate<Candidate>(packed.first().rows() * capacity_)),
-      states_(packed.first().codes.size()) {
+      first_place_(list * points.first.rows * request.k),
+      k_(std::min(request.k, points.second.rows)),
+      capacity_(k_ + k_ / 4 + (seen ? 24 : 2)),
+      untied_(units.scaled(limit_of(std::nextafter(farthest(points.metric), 0.0), points.metric))),
+      pending_(allocate<Candidate>(points.first.rows * capacity_)),
+      states_(round_up(points.first.rows, kColumnStep)) {
   // A row meets a whole strip of columns at once.
   for (State& state : states_) state.room = uint32_t(std::min<int64_t>(capacity_, kStripColumns));
 }
@@ -51,14 +52,14 @@ bool NeighborLists::offer(int64_t position, Neighbor neighbor) {
 
 void NeighborLists::make_room(int64_t position, Scratch& scratch) {
   State& state = states_[position];
-  const double share = std::min(1.0, seen_[position] / double(packed_.second().rows()));
+  const double share = seen_ ? std::min(1.0, seen_[position] / double(points_.second.rows)) : 1;
   const int64_t rank = rank_to_guess(k_, share, request_.route);
   prune(position, rank, std::min(rank / 16, (capacity_ - rank) / 8), scratch);
   if (2 * int64_t(state.n_pending) > k_ + capacity_) {  // the intervals overlap: ties
     scratch.pairs.clear();
     append_pairs(position, scratch.pairs);
     scratch.sums.resize(scratch.pairs.size());
-    packed_.points.sums(scratch.pairs.data(), int64_t(scratch.pairs.size()), scratch.sums.data());
+    points_.sums(scratch.pairs.data(), int64_t(scratch.pairs.size()), scratch.sums.data());
     confirm(position, scratch.sums.data(), scratch);
   }
   state.room = uint32_t(std::min(capacity_, room_after(state.n_pending)));
@@ -73,7 +74,7 @@ void NeighborLists::prune(int64_t position, int64_t rank, int64_t spare, Scratch
     scratch.highs.resize(capacity_ + kBoundOverrun);
     float* highs = scratch.highs.data();
     for (int64_t i = 0; i < count; ++i) highs[i] = pending[i].high;
-    const float high = packed_.points.kernel.bound_on_least(highs, count, rank, rank + spare);
+    const float high = points_.kernel.bound_on_least(highs, count, rank, rank + spare);
     if (high <= untied_ && high < state.reach) {
       state.reach = high;
       if (rank < k_) state.guess = high;
@@ -90,8 +91,8 @@ void NeighborLists::prune(int64_t position, int64_t rank, int64_t spare, Scratch
 }
 
 void NeighborLists::append_pairs(int64_t position, std::vector<RowPair>& pairs) const {
-  if (packed_.on_grid) return;
-  const int32_t row = packed_.first().order[position];
+  if (units_.on_grid) return;
+  const int32_t row = order[position];
   size_t place = pairs.size();
   pairs.resize(place + states_[position].n_pending);
   for_pending(position, [&](int32_t other) { pairs[place++] = {row, other}; });
@@ -106,14 +107,14 @@ int64_t NeighborLists::confirm(int64_t position, const double* sums, Scratch& sc
   best.resize(held + count);
   for (int64_t i = 0; i < held; ++i) best[i] = request_.read(first + i);
   for (int64_t i = 0; i < count; ++i) {
-    const double sum = packed_.on_grid ? packed_.sum_on_grid(pending[i].low) : sums[i];
-    best[held + i] = {distance_of(sum, packed_.points.metric), pending[i].other};
+    const double sum = units_.on_grid ? units_.sum_on_grid(pending[i].low) : sums[i];
+    best[held + i] = {distance_of(sum, points_.metric), pending[i].other};
   }
   scratch.sorter.sort(best.data(), held + count);
   request_.write(first, best);
   state.n_confirmed = uint32_t(std::min(k_, held + count));
   state.reach = std::min(state.reach, reach_of_last(position));
-  return packed_.on_grid ? 0 : count;
+  return units_.on_grid ? 0 : count;
 }
 
 bool NeighborLists::fell_short(int64_t position) const {
@@ -123,7 +124,7 @@ bool NeighborLists::fell_short(int64_t position) const {
 float NeighborLists::reach_of_last(int64_t position) const {
   if (states_[position].n_confirmed < k_) return INFINITY;
   const double distance = request_.read(first_at(position) + k_ - 1).distance;
-  return packed_.scaled(limit_of(distance, packed_.points.metric));
+  return units_.scaled(limit_of(distance, points_.metric));
 }
 
 }  // namespace pairlens

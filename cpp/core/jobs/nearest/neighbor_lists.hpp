@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/exact/sorting.hpp"
-#include "core/filter/packed.hpp"
+#include "core/filter/units.hpp"
 #include "core/jobs/nearest/nearest.hpp"
 
 namespace pairlens {
@@ -24,12 +24,19 @@ class NeighborLists {
     NearestFirst<Neighbor> sorter;
   };
 
-  // `seen` is at least the number of rows that each position has been screened against so far.
-  NeighborLists(const Packed& packed, const NearestRequest& request, size_t list,
-                const std::vector<uint32_t>& seen);
+  // Where the rows pass in shuffled order, reaches are guessed: `seen` is then at least the number
+  // that each position has been screened against so far. Without it they are certain, and are kept
+  // short by pruning often.
+  NeighborLists(const Points& points, const Units& units, const Order& order,
+                const NearestRequest& request, size_t list, const uint32_t* seen);
 
   // No larger square can enter the position's list.
   float reach(int64_t position) const { return states_[position].reach; }
+
+  // Given that k rows, which are yet to be offered, lie within this.
+  void limit_reach(int64_t position, float high) {
+    if (high <= untied_) states_[position].reach = std::min(states_[position].reach, high);
+  }
 
   // Both return whether the position's reach may have shrunk.
   bool offer(int64_t position, Neighbor neighbor);
@@ -61,6 +68,7 @@ class NeighborLists {
   // Once all is confirmed: whether a guess may have shut a neighbour out.
   bool fell_short(int64_t position) const;
 
+  const Order& order;
   const unsigned admits;  // a bit for each Kind
 
  private:
@@ -71,9 +79,7 @@ class NeighborLists {
     uint32_t room;  // pending candidates at which to prune
   };
 
-  int64_t first_at(int64_t position) const {
-    return first_place_ + packed_.first().order[position] * request_.k;
-  }
+  int64_t first_at(int64_t position) const { return first_place_ + order[position] * request_.k; }
   // Whether it would be among the k nearest of those confirmed.
   bool is_placed(int64_t position, Neighbor neighbor) const {
     return states_[position].n_confirmed < k_ ||
@@ -83,9 +89,10 @@ class NeighborLists {
   void prune(int64_t position, int64_t rank, int64_t spare, Scratch& scratch);
   float reach_of_last(int64_t position) const;
 
-  const Packed& packed_;
+  const Points& points_;
+  const Units& units_;
   const NearestRequest& request_;
-  const std::vector<uint32_t>& seen_;
+  const uint32_t* seen_;
   const int64_t first_place_, k_, capacity_;
   const float untied_;  // larger squares may all lie at the farthest distance
   Buffer<Candidate> pending_;

@@ -28,7 +28,7 @@ int32_t advance(const T* items, int32_t start, int32_t end, Before is_before) {
 }  // namespace
 
 Slack Ladder::slack_of(const Packed& packed) {
-  if (packed.on_grid) return packed.slack;
+  if (packed.units.on_grid) return packed.slack;
   return {packed.slack.relative + 0x1p-21f, 4 * packed.slack.absolute};
 }
 
@@ -38,16 +38,16 @@ void Ladder::reset(const Packed& packed, int32_t query, int32_t first_row, Posit
   positives_ = positives, count_ = count;
   scratch.sorter.sort(positives, count);
   ends_farthest_ = positives[count - 1].distance == farthest(packed.points.metric);
-  const double scale = std::ldexp(1.0, packed.exponent);
+  const double scale = std::ldexp(1.0, packed.units.exponent);
   const bool cosine = packed.points.metric == Metric::cosine;
   rungs_.assign(int64_t(count) + 1, INFINITY);
   for (int32_t k = 0; k < count; ++k) {
     const double scaled = positives[k].distance * scale;
     rungs_[k] = float(std::min<double>(scaled * (cosine ? 2 * scale : scaled), FLT_MAX));
   }
-  for (int32_t k = 0; packed.has_two_values() && k < count; ++k) {
-    rungs_[k] =
-        std::min(packed.scaled(limit_of(positives[k].distance, packed.points.metric)), FLT_MAX);
+  for (int32_t k = 0; packed.units.has_two_values() && k < count; ++k) {
+    rungs_[k] = std::min(packed.units.scaled(limit_of(positives[k].distance, packed.points.metric)),
+                         FLT_MAX);
   }
   const int64_t n_cells = std::min(kCellsARung * count, kMostCells);
   last_cell_ = float(n_cells);
@@ -87,9 +87,9 @@ void Ladder::count(const Candidates& negatives, Scratch& scratch) {
     ++ahead_[advance(positives_, scratch.places[doubt], count_,
                      [&](const Positive& p) { return precedes(p, negative); })];
   };
-  if (packed_->on_grid) {
+  if (packed_->units.on_grid) {
     for (int i = 0; i < open; ++i)
-      add_exactly(i, i, packed_->sum_on_grid(negatives.low[scratch.doubts[i]]));
+      add_exactly(i, i, packed_->units.sum_on_grid(negatives.low[scratch.doubts[i]]));
     return;
   }
   const auto add_roughly = [&](int, int doubt, double sum, double half) {

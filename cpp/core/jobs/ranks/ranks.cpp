@@ -157,15 +157,16 @@ class Ranker {
 
 void rank_positives(const Input& input, const RanksRequest& request) {
   const int64_t n = input.first.rows, n_positives = request.starts[n] - request.starts[0];
-  Filter filter = request.filter;
-  if (filter != Filter::int16 && filter != Filter::float32) {
-    filter = n_positives > kPositivesWorthFloats * n ? Filter::float32 : Filter::int16;
-  }
+  const bool floats = request.filter == Filter::float32 ||
+                      (request.filter != Filter::int16 && n_positives > kPositivesWorthFloats * n);
+  const Rounding rounding = !request.count ? Rounding::none
+                            : floats       ? Rounding::float32
+                                           : Rounding::int16;
   const double cycles = 2 * input.cycles() + double(n_positives) * double(100 + input.first.width);
   Team::run(input.threads, cycles, input.poll, [&](Team& team) {
-    const Points points(input, team);
+    Points points(input, team);
     if (!n || !points.second.rows) return;
-    const Pass pass(input, points, request.count ? filter : Filter::none, false, team);
+    const Pass pass(input, points, rounding, false, team);
     const int64_t height = n < 4 * kBandRows * team.threads() ? kPanel : kBandRows;
     pass.share_bands(height, [&](const Pass::TakeBands& take_bands) {
       const auto ranker = std::make_unique<Ranker>(pass.packed(), request, team);

@@ -49,8 +49,8 @@ class Nearest(Reduction):
         return found
 
     @property
-    def request(self) -> tuple[list[int], int, _core.Route]:
-        return [AMONG[kind] for kind in self.among], self.k, self.route
+    def request(self) -> Any:
+        return [AMONG[kind] for kind in self.among], self.k, self.plan, self.route
 
     def fields(self, n_rows: int) -> Arrays:
         """Room for each field of the output apart, which saves the caller a copy."""

@@ -14,6 +14,7 @@ _SIZE = re.compile(r"(\d+\.?\d*) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _FEWEST_ROWS = 64
 # Beside its values, a row has a label, a place, rounding terms and perhaps a share of a tree.
 _BYTES_A_ROW = 56
+_BYTES_A_SKETCH = 168  # at least, with its cell, and while it is moved there
 _BYTES_A_THREAD = 2**20
 _FIXED_BYTES = 6 * 2**20  # also code that is loaded on first use, and rounding up to huge pages
 _USABLE = 0.8  # the allocator keeps some of what is freed
@@ -39,7 +40,7 @@ def check_memory_limit(limit: Any) -> int | None:
 def rows_within(limit: int, reduction: Reduction, job: Job, threads: int, held: int = 0) -> int:
     """The block size that keeps a pass under `limit` bytes, of which `held` are spoken for."""
     width = job.sets[0].matrix.shape[1]
-    a_thread = _BYTES_A_THREAD + 16 * width + reduction.scratch(width)[1]
+    a_thread = _BYTES_A_THREAD + 144 * width + reduction.scratch(width)[1]
     shared = reduction.nbytes(0)  # a tile has its own, and so has each thread while they are small
     fixed = held + _FIXED_BYTES + threads * a_thread + shared + min(threads * shared, 2**24)
     least = fixed + math.ceil(2 * _FEWEST_ROWS * _row_bytes(reduction, job) / _USABLE)
@@ -74,9 +75,10 @@ def rows_unasked(reduction: Reduction, job: Job) -> int | None:
 
 
 def _input_bytes(job: Job) -> int:
-    """A row as the core reads it, and its copy in int16."""
+    """A row as the core reads it, and its copy in int16 or its sketch."""
     matrices = [rows.matrix for rows in job.sets]
-    return max(m.shape[1] for m in matrices) * (core_dtype(*matrices).itemsize + 2) + _BYTES_A_ROW
+    width = max(matrix.shape[1] for matrix in matrices)
+    return width * core_dtype(*matrices).itemsize + max(2 * width, _BYTES_A_SKETCH) + _BYTES_A_ROW
 
 
 def _row_bytes(reduction: Reduction, job: Job) -> int:

@@ -1,13 +1,7 @@
-#include "core/jobs/nearest/neighbor_search.hpp"
-
-#include "core/exact/sweep.hpp"
-#include "core/jobs/nearest/exhaustive.hpp"
+#include "core/jobs/nearest/strip_search.hpp"
 
 namespace pairlens {
 namespace {
-
-constexpr unsigned kEveryKind = (1 << kKinds) - 1;
-constexpr int64_t kMostFinalists = 1 << 17;  // in a band of rows
 
 Kind kind_at(const Strip& strip, unsigned entry) {
   return by_kind(strip.input.rows.codes[entry / kStripColumns],
@@ -16,14 +10,15 @@ Kind kind_at(const Strip& strip, unsigned entry) {
 
 }  // namespace
 
-NeighborSearch::NeighborSearch(const Packed& packed, const NearestRequest& request)
+StripSearch::StripSearch(const Packed& packed, const NearestRequest& request)
     : packed_(packed),
-      request_(request),
+
       seen_(packed.first().codes.size()),
       unreachable_(kStripColumns, -INFINITY),
       ignores_labels_(request.lists == std::vector{kEveryKind}) {
   for (size_t list = 0; list < request.lists.size(); ++list) {
-    lists_.emplace_back(packed, request, list, seen_);
+    lists.emplace_back(packed.points, packed.units, packed.first().order, request, list,
+                       seen_.data());
   }
   for (auto& reach : reach_) reach.resize(seen_.size());
   for (size_t position = 0; position < seen_.size(); ++position) update_reach(position);
@@ -31,12 +26,12 @@ NeighborSearch::NeighborSearch(const Packed& packed, const NearestRequest& reque
 
 // Calls offer_to(list, position, index of the entry, the other end's row) for both ends of a pair.
 template <class Offer>
-void NeighborSearch::offer(const Strip& strip, const uint16_t* entries, int count, Offer offer_to) {
+void StripSearch::offer(const Strip& strip, const uint16_t* entries, int count, Offer offer_to) {
   const int32_t *rows = &packed_.first().order[strip.row],
                 *columns = &packed_.second().order[strip.column];
   const int64_t row = strip.row, column = strip.column;
   const bool within = strip.within;
-  for (NeighborLists& list : lists_) {
+  for (NeighborLists& list : lists) {
     const unsigned admits = list.admits;
     for (int e = 0; e < count; ++e) {
       if (admits != kEveryKind && !(admits >> kind_at(strip, entries[e]) & 1)) continue;
@@ -47,7 +42,7 @@ void NeighborSearch::offer(const Strip& strip, const uint16_t* entries, int coun
   }
 }
 
-void NeighborSearch::visit(const Strip& strip, StripOf<float>& squares, Scratch& scratch) {
+void StripSearch::visit(const Strip& strip, StripOf<float>& squares, Scratch& scratch) {
   strip.blank(squares, INFINITY);
   int count = 0;
   bool blurred = false;
@@ -69,7 +64,7 @@ void NeighborSearch::visit(const Strip& strip, StripOf<float>& squares, Scratch&
   });
 }
 
-int NeighborSearch::screen(const Strip& strip, const StripOf<float>& squares, Scratch& scratch) {
+int StripSearch::screen(const Strip& strip, const StripOf<float>& squares, Scratch& scratch) {
   const uint32_t n_rows = strip.n_rows, n_columns = strip.n_columns;
   for (uint32_t r = 0; r < n_rows; ++r) seen_[strip.row + r] += n_columns;
   for (uint32_t j = 0; j < n_columns * strip.within; ++j) seen_[strip.column + j] += n_rows;
@@ -88,9 +83,9 @@ int NeighborSearch::screen(const Strip& strip, const StripOf<float>& squares, Sc
 
 // Whether many intervals straddle a reach, as on ties and in tight clusters. Summing the strip
 // at once is then far quicker than confirming its pairs one by one. Duplicates need neither.
-bool NeighborSearch::is_blurred(const Strip& strip, const Scratch& scratch, int count) const {
+bool StripSearch::is_blurred(const Strip& strip, const Scratch& scratch, int count) const {
   const int many = kPanel * strip.n_columns / 16;
-  if (packed_.on_grid || count < many) return false;
+  if (packed_.units.on_grid || count < many) return false;
   constexpr int kStep = 23;
   int straddling = 0;
   for (int e = 0; e < count; e += kStep) {
@@ -107,73 +102,14 @@ bool NeighborSearch::is_blurred(const Strip& strip, const Scratch& scratch, int 
   return straddling * kStep > many;
 }
 
-void NeighborSearch::update_reach(int64_t position) {
+void StripSearch::update_reach(int64_t position) {
   for (int kind = 0; kind < kKinds; ++kind) {
     float reach = -INFINITY;
-    for (const NeighborLists& list : lists_) {
+    for (const NeighborLists& list : lists) {
       if (list.admits >> kind & 1) reach = std::max(reach, list.reach(position));
     }
     reach_[kind][position] = reach;
   }
-}
-
-// Prunes every list for the last time. Returns the positions in an order that brings together those
-// with the same finalists: by the least of each of two hashes of them, as in Broder's MinHash.
-Order NeighborSearch::choose_finalists(Team& team) {
-  std::vector<std::pair<uint64_t, int32_t>> keyed(packed_.first().rows());
-  team.share_ranges(int64_t(keyed.size()), 64, [&](int64_t begin, int64_t end) {
-    NeighborLists::Scratch scratch;
-    for (int64_t i = begin; i < end; ++i) {
-      uint32_t first = UINT32_MAX, second = UINT32_MAX;
-      for (NeighborLists& list : lists_) {
-        list.choose_finalists(i, scratch);
-        list.for_pending(i, [&](uint32_t row) {
-          first = std::min(first, (row + 1) * 0x9E3779B1u);
-          second = std::min(second, (row + 1) * 0x85EBCA77u);
-        });
-      }
-      keyed[i] = {uint64_t(first) << 32 | second, int32_t(i)};
-    }
-  });
-  std::sort(keyed.begin(), keyed.end());
-  Order order(keyed.size());
-  for (size_t i = 0; i < keyed.size(); ++i) order[i] = keyed[i].second;
-  return order;
-}
-
-int64_t NeighborSearch::finish(const Input& input, Team& team) {
-  const Points& points = packed_.points;
-  const Order order = choose_finalists(team);
-  const int64_t n = points.first.rows;
-  const int64_t height =
-      std::min({Sweep::band_rows(points), 1 + kMostFinalists / request_.k / int64_t(lists_.size()),
-                1 + n / (8 * team.threads())});
-  std::vector<int32_t> short_rows;
-  std::mutex listing;
-  team.share((n + height - 1) / height, [&](Tasks& tasks) {
-    NeighborLists::Scratch scratch;
-    Sweep sweep(points);
-    std::vector<RowPair> pairs;
-    for (int64_t task; tasks.take(task); pairs.clear()) {
-      const int64_t begin = task * height, end = std::min(n, begin + height);
-      for (int64_t i = begin; i < end; ++i) {
-        for (NeighborLists& list : lists_) list.append_pairs(order[i], pairs);
-      }
-      const double* sums = sweep.sum(pairs);
-      for (int64_t i = begin; i < end; ++i) {
-        bool fell_short = false;
-        for (NeighborLists& list : lists_) {
-          sums += list.confirm(order[i], sums, scratch);
-          fell_short |= list.fell_short(order[i]);
-        }
-        if (!fell_short) continue;
-        const std::scoped_lock lock(listing);
-        short_rows.push_back(packed_.first().order[order[i]]);
-      }
-    }
-  });
-  search_exhaustively(input, points, request_, short_rows, false, team);
-  return int64_t(short_rows.size());
 }
 
 }  // namespace pairlens

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "core/exact/recheck.hpp"
+#include "core/filter/packed.hpp"
 #include "core/jobs/nearest/neighbor_lists.hpp"
 
 namespace pairlens {
 
 // The rows must be packed in shuffled order, with all their columns.
-class NeighborSearch {
+class StripSearch {
  public:
-  NeighborSearch(const Packed& packed, const NearestRequest& request);
+  StripSearch(const Packed& packed, const NearestRequest& request);
 
   // One thread's space.
   struct Scratch {
@@ -24,8 +25,7 @@ class NeighborSearch {
   // Overwrites the squares that stand for no pair.
   void visit(const Strip& strip, StripOf<float>& squares, Scratch& scratch);
 
-  // Once every strip has been visited: fills the output. Returns how many guesses fell short.
-  int64_t finish(const Input& input, Team& team);
+  std::vector<NeighborLists> lists;
 
  private:
   int screen(const Strip& strip, const StripOf<float>& squares, Scratch& scratch);
@@ -33,12 +33,11 @@ class NeighborSearch {
   template <class Offer>
   void offer(const Strip& strip, const uint16_t* entries, int count, Offer offer_to);
   void update_reach(int64_t position);
-  Order choose_finalists(Team& team);
 
   const Packed& packed_;
-  const NearestRequest& request_;
+
   std::vector<uint32_t> seen_;
-  std::vector<NeighborLists> lists_;
+
   std::vector<float> reach_[kKinds];  // the largest over the lists that admit the kind
   const std::vector<float> unreachable_;
   const bool ignores_labels_;
