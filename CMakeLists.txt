@@ -32,13 +32,17 @@ if(PAIRLENS_SANITIZE)
 endif()
 
 file(GLOB_RECURSE core CONFIGURE_DEPENDS cpp/core/*.cpp)
-add_library(pairlens_core STATIC ${core} cpp/kernels/registry.cpp cpp/kernels/portable.cpp)
+add_library(pairlens_core STATIC ${core} cpp/kernels/registry.cpp)
+# The driver's files share their headers, and compile in under half the time together.
+set_target_properties(pairlens_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
 target_include_directories(pairlens_core PUBLIC cpp)
 
 function(add_kernel name)
   target_sources(pairlens_core PRIVATE cpp/kernels/${name}.cpp)
-  set_source_files_properties(cpp/kernels/${name}.cpp PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  set_source_files_properties(cpp/kernels/${name}.cpp PROPERTIES COMPILE_OPTIONS "${ARGN}"
+                                                                 SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
+add_kernel(portable)
 
 # Ask the compiler: CMAKE_SYSTEM_PROCESSOR names the host in some cross builds.
 include(CheckCXXCompilerFlag)

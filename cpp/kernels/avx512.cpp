@@ -15,7 +15,7 @@ struct Isa : Avx512 {
   }
   static Ints add_bytes(Ints sum, Ints column, Ints row) {
     return pinned(
-        Ints(_mm512_add_epi16(__m512i(sum), _mm512_maddubs_epi16(__m512i(column), __m512i(row)))));
+        Ints(Wrapping(sum) + Wrapping(_mm512_maddubs_epi16(__m512i(column), __m512i(row)))));
   }
   static Ints byte_total(Ints sum) {
     return Ints(_mm512_madd_epi16(__m512i(pinned(sum)), _mm512_set1_epi16(1)));

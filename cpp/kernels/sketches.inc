@@ -49,7 +49,7 @@ inline void for_tile(int n_vectors, Visit visit) {
 }
 
 template <class Sums>
-__attribute__((flatten, noinline)) void multiply_as(const Product product) {
+PAIRLENS_FLAT void multiply_as(const Product product) {
   const int32_t* right = static_cast<const int32_t*>(product.right);
   across(product.n_columns, [&](auto vectors, int64_t column) {
     for (int64_t top = 0; top < product.n_rows; top += kTileRows) {
@@ -249,7 +249,7 @@ inline const int32_t* column_word(const int32_t* panels, int size, int v, int64_
   return panels + v / kPanelVectors * size + word * kPanel + v % kPanelVectors * kLanes;
 }
 
-__attribute__((flatten)) void scores(const ByteStrip& given, StripOf<int32_t>& out) {
+PAIRLENS_FLAT void scores(const ByteStrip& given, StripOf<int32_t>& out) {
   const ByteStrip strip = given;
   const int size = panel_size(strip.bytes);
   for (int top = 0; top < strip.n_rows; top += kTileRows) {
@@ -273,8 +273,7 @@ __attribute__((flatten)) void scores(const ByteStrip& given, StripOf<int32_t>& o
 constexpr int32_t kHalfSquareBits = Isa::kBytesWrap ? 0xffff : -1;
 
 inline Ints lesser_half_square(Ints a, Ints b) {
-  using Unsigned = uint16_t __attribute__((vector_size(kVectorBytes)));
-  return Isa::kBytesWrap ? Ints(smaller(Unsigned(a), Unsigned(b))) : smaller(a, b);
+  return Isa::kBytesWrap ? Ints(smaller(Wrapping(a), Wrapping(b))) : smaller(a, b);
 }
 
 // Rows of tiles, each with a bit for each column whose head is near, and the entry of bit 0.
@@ -313,7 +312,7 @@ inline bool any_near(const Ints (&sums)[kTileRows][kVectors], const TileRows& ro
 
 // A sum and its row's term make half the square of two heads.
 template <bool kBothEnds>
-__attribute__((flatten, noinline)) void sift_heads(const SiftInput& in, Hits& __restrict hits) {
+PAIRLENS_FLAT void sift_heads(const SiftInput& in, Hits& __restrict hits) {
   const ByteStrip strip = in.heads;
   const int size = panel_size(strip.bytes - 4);
   const int32_t *limits = in.row_limits.head, *column_limits = in.column_limits.head;
@@ -476,7 +475,8 @@ int levels(const uint16_t* keys, int count, int least, int span, int32_t* out) {
     const uint32_t bits =
         Isa::bits_at_most(above, Ints{} + span) & Isa::bits_at_most(places, Ints{} + (count - 1));
     write(out + listed,
-          Isa::compress((smaller(above, Ints{} + span) * scale & ~0xffff) | places, bits));
+          Isa::compress((smaller(larger(above, Ints{}), Ints{} + span) * scale & ~0xffff) | places,
+                        bits));
     listed += __builtin_popcount(bits);
   }
   return listed;

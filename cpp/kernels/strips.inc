@@ -56,8 +56,7 @@ inline void tile(const StripInput& in, const Chunk& chunk, int column, StripOf<f
 }
 
 template <class Sums, int kWords>
-__attribute__((flatten, noinline)) void squares_in(const StripInput& input, int64_t words,
-                                                   StripOf<float>& out) {
+PAIRLENS_FLAT void squares_in(const StripInput& input, int64_t words, StripOf<float>& out) {
   const StripInput in = input;  // a copy cannot alias `out`
   for (int64_t start = 0; start < words; start += kWords) {
     const int size = int(smaller<int64_t>(kWords, words - start));

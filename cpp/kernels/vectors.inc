@@ -2,11 +2,14 @@
 
 #if defined(__SANITIZE_ADDRESS__) || defined(PAIRLENS_EMULATE)
 #define PAIRLENS_UNROLL  // these builds are for tests, and would take minutes to compile
+#define PAIRLENS_FLAT
 #else
+#define PAIRLENS_FLAT __attribute__((flatten, noinline))
 #define PAIRLENS_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 using Shorts = int16_t __attribute__((vector_size(kVectorBytes)));
+using Wrapping = uint16_t __attribute__((vector_size(kVectorBytes)));
 using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
 using Floats = float __attribute__((vector_size(kVectorBytes)));
 using Doubles = double __attribute__((vector_size(kVectorBytes)));
@@ -84,10 +87,7 @@ struct PlainIsa {
   }
   static Ints byte_total(Ints sum) { return sum; }
   static Ints odd_bytes(Ints bytes) { return Ints(Shorts(bytes) >> 8); }
-  static Ints even_bytes(Ints bytes) {
-    using Unsigned = uint16_t __attribute__((vector_size(kVectorBytes)));
-    return odd_bytes(Ints(Unsigned(bytes) << 8));
-  }
+  static Ints even_bytes(Ints bytes) { return odd_bytes(Ints(Wrapping(bytes) << 8)); }
 
   // Four words, from this byte on, of a record for each lane.
   static void read_transposed(const int8_t* const* records, int start, Ints (&words)[4]) {

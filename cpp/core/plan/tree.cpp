@@ -10,15 +10,15 @@ namespace pairlens {
 namespace {
 
 constexpr int64_t kMostAxes = 16;
-constexpr int64_t kSampleRows = 16;
+constexpr int64_t kSpreadRows = 16;
 constexpr int kSamplePairs = 64;
-constexpr int64_t kFewestRows = 2048;
+constexpr int64_t kRowsWorthATree = 2048;
 
-// Of up to kSampleRows evenly spaced `rows`: the mean step from one to the next along a column.
+// Of up to kSpreadRows evenly spaced `rows`: the mean step from one to the next along a column.
 double spread_along(const Matrix& matrix, const int32_t* rows, int64_t count, int64_t column) {
   double spread = 0, last = value_at(matrix, rows[0], column);
-  for (int64_t i = 1; i < kSampleRows; ++i) {
-    const double value = value_at(matrix, rows[i * count / kSampleRows], column);
+  for (int64_t i = 1; i < kSpreadRows; ++i) {
+    const double value = value_at(matrix, rows[i * count / kSpreadRows], column);
     spread += std::abs(value - std::exchange(last, value));
   }
   return spread;
@@ -79,7 +79,7 @@ Axes choose_axes(const Points& points) {
   std::iota(axes.begin(), axes.end(), 0);
   if (width <= kMostAxes) return axes;
   std::vector<double> spreads(width), row(width), last(width);
-  for (int64_t i = 0; i < kSampleRows; ++i, row.swap(last)) {
+  for (int64_t i = 0; i < kSpreadRows; ++i, row.swap(last)) {
     points.kernel.load(points.first, sampled(i, points.first.rows), 0, width, row.data());
     for (int64_t k = 0; i && k < width; ++k) spreads[k] += std::abs(row[k] - last[k]);
   }
@@ -94,7 +94,7 @@ TreeProspect prospect_of_tree(const Points& points, const Axes& axes, const Want
   const bool may_count =
       int64_t(axes.size()) == points.first.width && wants.totals_alone && !wants.labeled;
   const int64_t rows = std::min(points.first.rows, points.second.rows);
-  if (rows < kFewestRows) return {};
+  if (rows < kRowsWorthATree) return {};
   // A leaf spans about this share of the data along each axis, and blurs a distance as much.
   const double leaf_share = std::pow(double(kColumnStep) / double(rows), 1.0 / double(axes.size()));
   int settled = 0;

@@ -9,7 +9,7 @@ namespace {
 // With its header, each fills whole cache lines.
 constexpr int kWholes[] = {48, 112, 176, 240, 368, kLongestSketch};
 constexpr int kShortestHead = 20;
-constexpr int kMostCells = 8192;
+constexpr int kMostCenters = 8192;
 // Where reaches shrink, cells are for seeds more than for their bound, and this size suits seeds.
 constexpr double kRowsASeedingCell = 256;
 
@@ -118,11 +118,11 @@ class Trial {
     const double n_first = double(points_.first.rows), n_second = double(points_.second.rows);
     if (shrinks_) {
       const double wanted = std::min(4 * n_first, n_second) / kRowsASeedingCell;
-      const int count = std::min(kMostCells, int(round_up(1 + int64_t(wanted), kPanel)));
+      const int count = std::min(kMostCenters, int(round_up(1 + int64_t(wanted), kPanel)));
       return {all * (0.2 + cells.share_left(count)), count};
     }
     std::pair<double, int> best = {wants_.plan.walk == Walk::cells ? HUGE_VAL : all, 0};
-    for (int count = kPanel; count <= kMostCells;
+    for (int count = kPanel; count <= kMostCenters;
          count = int(round_up(count + count / 4, kPanel))) {
       const double near_plane = std::sqrt(cells.share_left(count));  // a share of the rows
       // Tiles overhang the stairs.

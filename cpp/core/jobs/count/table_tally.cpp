@@ -5,7 +5,7 @@
 namespace pairlens {
 namespace {
 
-constexpr int64_t kMostCells = 1 << 16, kPairsACell = 64;
+constexpr int64_t kMostTalliedCells = 1 << 16, kPairsATalliedCell = 64;
 constexpr int64_t kWidest = 32;  // wider rows push the counts out of the cache
 // Each unsure pair is a mispredicted branch. After a strip with many, binning has its turn.
 constexpr int kManyUnsure = kStripPairs / 40, kStripsSkipped = 31;
@@ -28,8 +28,8 @@ bool TableTally::suits(const Pass& pass, const BinTable& table, const CountReque
   const Packed& packed = pass.packed();
   // On a grid, most pairs share a few cells, and each addition would wait for the last.
   return packed.width <= kWidest && !packed.units.on_grid &&
-         table.table.n_edges > Table::kMostEdges && table.n_cells() <= kMostCells &&
-         packed.points.pairs() >= kPairsACell * table.n_cells();
+         table.table.n_edges > Table::kMostEdges && table.n_cells() <= kMostTalliedCells &&
+         packed.points.pairs() >= kPairsATalliedCell * table.n_cells();
 }
 
 TableTally::TableTally(const Kernel& kernel, const BinTable& table, StripBinner& binner,

@@ -9,7 +9,7 @@ namespace {
 
 // With this many cells a rung, two steps from the start of a cell place almost every negative.
 constexpr int64_t kCellsARung = 2;
-constexpr int64_t kMostCells = 1 << 22;  // whole numbers in a float
+constexpr int64_t kMostRungCells = 1 << 22;  // whole numbers in a float
 
 template <class T>
 void prefetch(const std::vector<T>& items) {
@@ -49,7 +49,7 @@ void Ladder::reset(const Packed& packed, int32_t query, int32_t first_row, Posit
     rungs_[k] = std::min(packed.units.scaled(limit_of(positives[k].distance, packed.points.metric)),
                          FLT_MAX);
   }
-  const int64_t n_cells = std::min(kCellsARung * count, kMostCells);
+  const int64_t n_cells = std::min(kCellsARung * count, kMostRungCells);
   last_cell_ = float(n_cells);
   cells_a_unit_ = std::min(last_cell_ / (rungs_[count - 1] - rungs_[0]), FLT_MAX);
   cells_.assign(n_cells + 2, 0);
