@@ -22,7 +22,7 @@ import psutil
 import pairlens as pl
 from bench.count import radii_for
 from bench.peers import Array
-from bench.timing import Timing, describe_machine, race, with_peak_memory
+from bench.timing import describe_machine, timed, with_peak_memory
 
 
 def fill(X: Array, shares: tuple[float, ...] = (0.1,) * 10) -> Array:
@@ -43,10 +43,6 @@ def embeddings(n: int, width: int) -> tuple[Array, Array, Array]:
     X = np.empty((n, width), np.float32)
     y = fill(X)
     return X, y, radii_for(X[:: 1 + n // 4096], 64)
-
-
-def timed(run: Callable[[], Any]) -> Timing:
-    return race({"": run}, rounds=1)[""]
 
 
 def require_equal(found: pl.PairCounts, expected: pl.PairCounts) -> None:

@@ -37,6 +37,10 @@ def race(
     return {name: Timing(min(times[name]), results[name]) for name in runs}
 
 
+def timed(run: Callable[[], Any]) -> Timing:
+    return race({"": run}, rounds=1)[""]
+
+
 def with_peak_memory(run: Callable[[], Any]) -> tuple[Any, float]:
     """The result, and how many MB the resident set rose on the way. NaN except on Linux."""
     if platform.system() != "Linux":

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 import pairlens as pl
 from pairlens import _core
 from pairlens._counting import native
+from plans import forced
 
 PRELUDE = """
 import numpy as np, pairlens as pl
@@ -65,7 +66,7 @@ def test_ctrl_c_stops_a_run(job, threads):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         sender.start()
-        with pytest.raises(KeyboardInterrupt):
+        with forced("int16"), pytest.raises(KeyboardInterrupt):
             job(X, None, 2, threads=threads, progress=lambda done, _: done and counting.set())
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -1,5 +1,7 @@
 """Sketches, cells, seeds and the path for a few queries lose no pair, where each is tightest."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -51,25 +53,11 @@ def test_the_rounding_of_a_sketch_is_allowed_for(kernel, walk, width):
         assert_keeps_pairs_at_the_radius(X[:3000], X[3000:])
 
 
-def test_the_length_of_the_rest_is_allowed_for(kernel):
-    """Rows along one line, that is too rare to be among the components."""
-    rng = np.random.default_rng(0)
-    X = np.pad(rng.normal(size=(2000, 60)), ((0, 0), (0, 1)))
-    line = np.zeros((500, 61))
-    line[:, -1] = rng.uniform(0, 3, 500)
-    with forced("sketch", "blocks", SMALL):
-        for part in np.split(line, 10):
-            assert_keeps_pairs_at_the_radius(part[:25], np.vstack([part[25:], X]))
-
-
-@pytest.mark.parametrize("walk", ["blocks", "cells"])
-def test_the_rounding_to_the_ball_is_allowed_for(kernel, walk):
-    """Half the rows are long. Where they size the ball, the others are small integers in it."""
-    for seed in range(8):
-        rng = np.random.default_rng(seed)
-        X = rng.uniform(-1, 1, (700, 1)) * np.where(rng.random((700, 1)) < 0.5, 1, 2000)
-        with forced("sketch", walk, SMALL):
-            assert_keeps_pairs_at_the_radius(X[:600], X[600:])
+def test_outliers_are_drawn_in_without_a_jump(kernel):
+    """Far along this line, products would overflow."""
+    X = np.random.default_rng(0).standard_cauchy((500, 1)) * np.ones(400)
+    with forced("sketch", "cells", SMALL):
+        assert_keeps_pairs_at_the_radius(X[:350], X[350:])
 
 
 @pytest.mark.parametrize("scale", [1e-170, 1e-162, 1e-40, 1e153, 1e307])
@@ -154,6 +142,19 @@ def test_a_streamed_set_names_its_first_bad_row(metric, few):
     ):
         with pytest.raises(ValueError, match=r"5,?000"):
             ask()
+
+
+@pytest.mark.parametrize("ask", [partial(pl.pairs_within, radius=0.5), pl.nearest_neighbors])
+def test_a_walk_through_cells_reports_its_progress_and_stops(ask):
+    X = np.random.default_rng(0).standard_normal((120_000, 16), "f4")
+
+    def stop(done, total):
+        if done:
+            raise InterruptedError(done / total)
+
+    with forced("sketch", "cells", (48, 48, 256)), pytest.raises(InterruptedError) as stopped:
+        ask(X, threads=1, progress=stop)
+    assert stopped.value.args[0] < 0.5
 
 
 # Exactness must not come from rechecking everything.

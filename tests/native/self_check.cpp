@@ -12,6 +12,7 @@
 #include <xmmintrin.h>
 #endif
 
+#include "core/filter/sketch.hpp"
 #include "core/jobs/count/count.hpp"
 #include "core/jobs/nearest/nearest.hpp"
 #include "core/jobs/ranks/ranks.hpp"
@@ -206,6 +207,51 @@ bool check_ranks(const Known& table, Filter filter) {
       [](int32_t ahead, const Positive& positive) { return ahead == positive.ahead; });
 }
 
+// Of all pairs of rows along one line: the most by which their bytes lie farther apart than the
+// rows do, as a share of what is allowed for. Where the line has equal coordinates, their roundings
+// add up. Where it is too quiet to be a component, only the length of the rest shows it.
+double use_of_slack(const Kernel& kernel, int width, int n_loud) {
+  constexpr int kOnLine = 400;
+  random_bits.seed(0);
+  const int n = kOnLine * (n_loud ? 4 : 1), quiet = width - n_loud;
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  std::vector<double> values(size_t(n) * width);
+  for (int i = 0; i < n; ++i) {
+    double* row = &values[size_t(i) * width];
+    std::generate_n(row, n_loud * (i >= kOnLine), [&] { return uniform(random_bits); });
+    std::fill_n(row + n_loud, quiet * (i < kOnLine), uniform(random_bits));
+  }
+  const Matrix matrix = {
+      reinterpret_cast<const char*>(values.data()), Element::f64, n, width, 8 * width, nullptr};
+  double most = 0;
+  Team::run(1, 0, {}, [&](Team& team) {
+    const Points points({matrix, matrix, nullptr, nullptr, true, Metric::euclidean, &kernel, 1, {}},
+                        team);
+    Basis basis(points, n_loud ? n : 16, team);
+    basis.resize(48, n_loud ? 4 : 1, team);
+    const Sketch sketch(basis, Images(basis, {1, 2, 3, n - 3, n - 2, n - 1}, team).shape_for(20),
+                        team);
+    const auto [bytes, stride] = sketch.first();
+    const auto apart = [&, bytes = bytes, stride = stride](int i, int j, int start, int count) {
+      int square = 0;
+      for (int k = start; k < start + count; ++k) {
+        const int gap = bytes[i * stride + k] - bytes[j * stride + k];
+        square += gap * gap;
+      }
+      return std::sqrt(square);
+    };
+    for (int i = 0; i < kOnLine; ++i) {
+      for (int j = 0; j < i; ++j) {
+        const double gap = values[size_t(i) * width + n_loud] - values[size_t(j) * width + n_loud];
+        const double reach = sketch.reach_of(quiet * gap * gap);
+        most = std::max({most, (apart(i, j, kHeaderBytes - 4, 20) - reach) / sketch.head_slack(),
+                         (apart(i, j, kHeaderBytes, 48) - reach) / sketch.whole_slack()});
+      }
+    }
+  });
+  return most;
+}
+
 bool check(const Kernel& kernel, uint64_t seed) {
   random_bits.seed(seed);
   const int64_t width = one_of({1, 2, 3, 9, 33, 64, 259});
@@ -304,6 +350,13 @@ bool check(const Kernel& kernel, uint64_t seed) {
 int main(int argc, char** argv) {
   const int cases = argc > 1 ? std::atoi(argv[1]) : 100;
   for (const Kernel* kernel : usable_kernels()) {
+    for (const auto& [width, n_loud] : {std::pair(1, 0), {4096, 0}, {20, 19}}) {
+      const double use = use_of_slack(*kernel, width, n_loud);
+      // No more than all of it; and nearly all where the band is tight, or this would test nothing.
+      if (use <= 1 && (n_loud || use > 0.8)) continue;
+      std::printf("%s: rows of width %d use %.2f of a sketch's slack\n", kernel->name, width, use);
+      return 1;
+    }
     for (int seed = 0; seed < cases; ++seed) {
       if (check(*kernel, seed)) continue;
       std::printf("%s: case %d differs from the definition\n", kernel->name, seed);

@@ -50,6 +50,7 @@ def test_a_cluster_gives_the_same(ask, client, tmp_path):
 def test_a_checkpoint_resumes_and_refuses_other_rows(ask, tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)
     monkeypatch.setattr(blocked, "_ROWS_FOR_FULL_SPEED", 150)
+    monkeypatch.setattr(blocked, "_SECONDS_FOR_A_TILE", 0)
     path, calls = tmp_path / "state", []
     with pytest.raises(Stop):
         ask(X, checkpoint=path, progress=stop_after(0.6))

@@ -26,6 +26,7 @@ def rows_on_disk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)
     monkeypatch.setattr(blocked, "_ROWS_FOR_FULL_SPEED", 100)
+    monkeypatch.setattr(blocked, "_SECONDS_FOR_A_TILE", 0)
     np.save("rows.npy", X)
     os.utime("rows.npy", (0, 0))  # or the clock might not tick before the change
 

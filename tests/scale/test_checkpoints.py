@@ -23,6 +23,7 @@ RADII = [4, 2, 3]
 def save_after_each_small_tile(monkeypatch):
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)
     monkeypatch.setattr(blocked, "_ROWS_FOR_FULL_SPEED", 150)
+    monkeypatch.setattr(blocked, "_SECONDS_FOR_A_TILE", 0)
 
 
 @pytest.fixture
@@ -57,13 +58,26 @@ def test_a_count_resumes_exactly_with_any_block_size(tmp_path_factory, case, sha
     assert_tallies_exactly(case, interrupted)
 
 
+def test_quick_tiles_grow_and_a_run_resumes_among_them(path, monkeypatch):
+    monkeypatch.setattr(blocked, "_ROWS_FOR_FULL_SPEED", 10)
+    monkeypatch.setattr(blocked, "_SECONDS_FOR_A_TILE", 60)
+    saves, save = [], checkpoint.Checkpoint.save
+    monkeypatch.setattr(checkpoint.Checkpoint, "save", lambda *a: saves.append(1) or save(*a))
+    X, y = labeled_rows()
+    count_half(path, X, y, **EVERYTHING)
+    assert_same_counts(
+        resume(path, X, y, **EVERYTHING)[0], pl.count_pairs(X, y, RADII, **EVERYTHING)
+    )
+    assert len(saves) < 30  # of 528 tiles at the first size
+
+
 def test_a_count_resumes_after_a_kill(tmp_path, path):
     X, y = labeled_rows()
     np.savez(tmp_path / "rows.npz", X=X, y=y)
     script = """
 import os, sys, numpy, pairlens
 from pairlens._counting.scale import blocked, checkpoint
-blocked._ROWS_FOR_FULL_SPEED, checkpoint._WORK_PER_SAVE = 100, 0
+blocked._ROWS_FOR_FULL_SPEED, blocked._SECONDS_FOR_A_TILE, checkpoint._WORK_PER_SAVE = 100, 0, 0
 pairlens.count_pairs(
     **numpy.load("rows.npz"), per_point=True, checkpoint="state",
     progress=lambda done, total: 2 * done > total and os.kill(os.getpid(), 9),

@@ -27,11 +27,11 @@ print(peak() - before, int(counts.total[-1] == counts.n_pairs))
 FEW = "against=np.ones((40, 256), 'f4')"
 
 
-def growth(rows, options, folder=None):
+def growth(rows, options, folder=None, counts_all=True):
     command = [sys.executable, "-c", SCRIPT.format(rows=rows, options=options)]
     output = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
     grown, is_complete = map(int, output.split())
-    assert is_complete
+    assert is_complete == counts_all
     return grown
 
 
@@ -56,6 +56,15 @@ def test_blocks_that_are_done_with_do_not_pile_up(tmp_path, dtype, order, n_shar
         np.save(tmp_path / f"{index}.npy", shard.astype(dtype, order))
     paths = [f"{index}.npy" for index in range(n_shards)]
     assert growth(paths, "radii=[9999], memory_limit='128MB'", tmp_path) < 128e6
+
+
+@pytest.mark.parametrize("width", [16, 200])
+def test_sketches_and_cells_stay_within_the_limit(tmp_path, width):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150_000 if width < 99 else 40_000, 12)) @ rng.normal(size=(12, width))
+    np.save(tmp_path / "rows.npy", X.astype("f4"))
+    options = f"radii=[{width**0.5}], memory_limit='32MB'"
+    assert growth("'rows.npy'", options, tmp_path, counts_all=False) < 32e6
 
 
 def test_rows_that_need_converting_cost_less_than_a_float32_copy_and_64_mb():

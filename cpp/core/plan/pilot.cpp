@@ -93,7 +93,7 @@ double Pilot::shortest_useful() const {
          (2 * images_->usual_square());
 }
 
-std::pair<double, double> Pilot::shares_left(const Sketch& sketch) const {
+Pilot::Shares Pilot::shares_left(const Sketch& sketch) const {
   const Taker nobody = {[](Shortlist) {}};
   const Reaches reaches = {HUGE_VAL, reaches_.data()};
   const auto screen = std::make_unique<SketchScreen>(sketch, reaches, team_, nobody);

@@ -34,8 +34,10 @@ class Pilot {
   double shortest_useful() const;
   SketchShape shape_for(int head) const { return images_->shape_for(head); }
   Sketch sketch_with(int head) const { return Sketch(*images_, n_first_, shape_for(head)); }
-  // Of all pairs: what the heads leave, and what the whole sketches do.
-  std::pair<double, double> shares_left(const Sketch& sketch) const;
+  struct Shares {
+    double by_heads, by_wholes;  // left, of all pairs
+  };
+  Shares shares_left(const Sketch& sketch) const;
   CellProspect try_cells(const Sketch& sketch) const;
 
   double usual_reach() const { return usual_reach_; }

@@ -123,10 +123,8 @@ def count_pairs(
     copies = 1 if order is None else 2
     if per_point or by_class:
         _require_room(histogram, job.n_rows, copies)
-    scale, held = (
-        Scale.checked(memory_limit, checkpoint, client),
-        copies * histogram.nbytes(job.n_rows),
-    )
+    scale = Scale.checked(memory_limit, checkpoint, client)
+    held = copies * histogram.nbytes(job.n_rows)
     block_rows = None if in_place else scale.block_rows(histogram, job, threads, held)
     blocks = scale.blocks(job, block_rows, threads) if block_rows else None
     if placed:

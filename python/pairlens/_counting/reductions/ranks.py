@@ -79,17 +79,12 @@ def ranks_of_listed(job: Job, listed: Counts, threads: int | None) -> Counts:
     own = np.arange(n)[:, None]
     pairs = np.stack(np.broadcast_arrays(own, listed), axis=-1).reshape(-1, 2)
     positives = np.zeros((n, k), POSITIVE)
-    positives["row"], positives["distance"] = (
-        listed,
-        measure_natively(job, pairs, threads).reshape(n, k),
-    )
+    positives["row"] = listed
+    positives["distance"] = measure_natively(job, pairs, threads).reshape(n, k)
     # Every row is a negative, so a listed row counts itself, and perhaps the query.
     both = Job(tuple(Rows(rows.matrix, np.full(n, code, np.int32)) for code in (0, 1)), job.metric)
-    arrays = {
-        "starts": np.arange(n + 1) * k,
-        "positives": positives,
-        "figures": np.zeros(n, FIGURES),
-    }
+    arrays = {"starts": np.arange(n + 1) * k, "positives": positives}
+    arrays["figures"] = np.zeros(n, FIGURES)
     call_core(_core.ranks, both, threads, None, arrays, [], 0, False, True, Ranks.plan[0])
     return positives["ahead"].cumsum(axis=1) - (
         (positives["distance"] > 0) | (positives["row"] > own)

@@ -30,6 +30,7 @@ _SMALL = 2**19  # values that cost little however they are stored
 # With a checkpoint: enough blocks that a kill loses little, of enough rows to run at full speed.
 _BLOCKS_TO_SAVE_BETWEEN = 32
 _ROWS_FOR_FULL_SPEED = 4096
+_SECONDS_FOR_A_TILE = 0.5  # after a quicker one blocks double: large ones have better cells
 _SECONDS_BETWEEN_LOOKS = 1  # at the input files, which may be many and remote
 
 
@@ -66,8 +67,6 @@ class Scale(NamedTuple):
             most = unasked or longest
         else:
             return None
-        if path:
-            most = min(most, max(_ROWS_FOR_FULL_SPEED, longest // _BLOCKS_TO_SAVE_BETWEEN))
         return math.ceil(longest / math.ceil(longest / most)) if longest else 1
 
     def blocks(self, job: Job, block_rows: int, threads: int | None) -> "Blocks":
@@ -135,7 +134,10 @@ class Blocks:
         checkpoint = Checkpoint(self._path, reduction, job, digests, number) if self._path else None
         saved = checkpoint.load() if checkpoint else None
         found, left = saved or (reduction.empty(job.n_rows), None)
-        todo = Todo(job, self.block_rows, left, reduction.splits_second_set)
+        longest = max(len(rows.codes) for rows in job.sets)
+        saved_between = max(_ROWS_FOR_FULL_SPEED, math.ceil(longest / _BLOCKS_TO_SAVE_BETWEEN))
+        size = min(self.block_rows, saved_between) if checkpoint else self.block_rows
+        todo = Todo(job, size, left, reduction.splits_second_set)
         if checkpoint and not saved:
             checkpoint.save(found, todo.tiles)  # a disk that is full already should stop us now
 
@@ -146,11 +148,13 @@ class Blocks:
         reducer = TileReducer(reduction, job.metric, len(job.sets) == 1, self._threads)
         tiles = iter(todo.take, None)
         here = (reducer.reduce(tile, *todo.rows_of(tile), report=advance) for tile in tiles)
-        looked = time.monotonic()
+        looked = began = time.monotonic()
         for subtotal in self._cluster.reduce(reducer, todo) if self._cluster else here:
             subtotal.merge_into(found, reduction.outputs(job.n_rows))
             todo.finish(subtotal.tiles)
             del subtotal  # before the next is made
+            if not self._cluster and time.monotonic() < began + _SECONDS_FOR_A_TILE:
+                todo.block_rows = min(2 * todo.block_rows, self.block_rows)
             is_last = not todo.n_pairs
             is_due = is_last or (checkpoint and checkpoint.is_due)
             if is_due or time.monotonic() > looked + _SECONDS_BETWEEN_LOOKS:
@@ -161,6 +165,7 @@ class Blocks:
             if checkpoint and is_due:
                 checkpoint.update(found, todo.tiles)
             advance()
+            began = time.monotonic()
         return found
 
     @cached_property

@@ -32,7 +32,7 @@ class Todo:
     def __init__(
         self, job: Job, block_rows: int, tiles: Iterable[Tile] | None = None, across: bool = True
     ) -> None:
-        self._job, self._block_rows, self._within = job, block_rows, len(job.sets) == 1
+        self._job, self.block_rows, self._within = job, block_rows, len(job.sets) == 1
         whole = Tile(0, job.n_rows, 0, len(job.sets[-1].codes))
         self._waiting = [whole] if tiles is None else list(tiles)
         self._across = across  # whether columns are split too
@@ -86,8 +86,8 @@ class Todo:
 
     def _middle(self, start: int, stop: int) -> int | None:
         """The central one of the block edges that lie between two rows."""
-        first, last = start // self._block_rows, (stop - 1) // self._block_rows
-        return (first + last + 1) // 2 * self._block_rows if last > first else None
+        first, last = start // self.block_rows, (stop - 1) // self.block_rows
+        return (first + last + 1) // 2 * self.block_rows if last > first else None
 
 
 class Subtotal(NamedTuple):
