@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.svm import SVC
 
 import pairlens as pl
+from chance import assert_holds
 from lipschitz import ramp
 from pairlens._base.labels import encode_labels
 from pairlens._correlation.correlate import _mean_and_interval
@@ -58,7 +59,7 @@ def test_the_losses_are_those_of_a_linear_svm_on_scaled_rows_that_it_never_saw()
 def test_the_bootstrap_interval_covers():
     rng = np.random.default_rng(0)
     intervals = [_mean_and_interval(rng.beta(8, 2, 45), 0.95, rng)[1] for _ in range(300)]
-    assert 0.91 <= np.mean([low <= 0.8 <= high for low, high in intervals]) <= 0.98
+    assert_holds([low <= 0.8 <= high for low, high in intervals], 0.94, most=0.95)
 
 
 def test_a_result_repeats_with_its_seed_and_loads_back():
@@ -67,6 +68,12 @@ def test_a_result_repeats_with_its_seed_and_loads_back():
     assert first == pl.correlate_bounds(ENCODERS, Y, **SMALL)
     assert first != pl.correlate_bounds(ENCODERS, Y, seed=1, **SMALL)
     assert pl.BoundCorrelations.from_json(first.to_json()) == first
+
+
+def test_no_probe_is_tested_on_a_copy_of_its_training_rows():
+    noise = {name: np.tile(RNG.normal(size=(48, 300)), (6, 1)) for name in "abc"}
+    found = pl.correlate_bounds(noise, np.arange(288) % 2, shots=10, trials=2, C=100)
+    assert found.values["test_loss"].min() > 0.8
 
 
 def test_cosine_is_euclidean_on_unit_rows():

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from sklearn.datasets import make_circles
 
 import pairlens as pl
-from pairlens._labelling import pool, regression
-from pairlens._labelling.mixture import OFFSET
+from chance import assert_holds, assert_mean
+from pairlens._labelling import mixture, regression
+from pairlens._labelling.mixture import NOISE, OFFSET
 from zoos import true_accuracy, zoo
 
 
@@ -20,13 +21,12 @@ def test_held_out_scores_are_those_of_kernel_ridge_without_the_row(m, n_classes,
     points = np.random.default_rng(seed).normal(size=(m, 8)).astype(np.float32)
     codes = np.arange(m, dtype=np.int32) % n_classes
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(regression, "_likely_noise", lambda *_: 0.3)
         patch.setattr(regression, "_likeliest_sharpness", lambda *_: 0.5)
         found, _ = regression.Regression(points, codes, n_classes).held_out(m)
     kernel = np.exp(-np.square(points[:, None] - points).sum(axis=2) / 2) + OFFSET
     for row, rest in enumerate(~np.eye(m, dtype=bool)):
         targets = np.eye(n_classes)[codes[rest]] - 1 / n_classes
-        dual = np.linalg.solve(kernel[rest][:, rest] + 0.3 * np.eye(m - 1), targets)
+        dual = np.linalg.solve(kernel[rest][:, rest] + NOISE * np.eye(m - 1), targets)
         np.testing.assert_allclose(found[row], kernel[row, rest] @ dual, atol=3e-3)
 
 
@@ -43,7 +43,7 @@ def test_given_labels_are_kept_even_where_they_look_wrong():
 
 
 def test_with_random_labels_it_beats_the_best_probe_and_is_as_sure_as_it_says():
-    gains, held, safe, stated, hits = [], 0, [], [], []
+    gains, held, safe, excess = [], [], [], []
     for seed in range(30):
         distance = 1.5 + seed % 3 / 2
         encoders, truth, _ = zoo((100,) * 3, 0, seed, (0, distance, distance + 0.1))
@@ -52,18 +52,16 @@ def test_with_random_labels_it_beats_the_best_probe_and_is_as_sure_as_it_says():
         right = found.labels == truth
         best = max(true_accuracy(rows, truth, y) for rows in encoders.values())
         gains.append(right[y < 0].mean() - best)
-        held += found.interval[0] <= right[y < 0].mean() <= found.interval[1]
-        safe += right[found.safe].tolist()
-        stated += found.probabilities.max(axis=1)[y < 0].tolist()
-        hits += right[y < 0].tolist()
-    assert np.mean(gains) > 0.02
-    assert held >= 26  # at a true 95%, fewer has a chance of 1.6%
-    assert len(safe) > 500
-    assert np.mean(safe) >= 0.95
-    for third in np.array_split(np.argsort(stated), 3):
-        assert np.mean(np.take(stated, third)) == pytest.approx(
-            np.take(hits, third).mean(), abs=0.07
-        )
+        held.append(found.interval[0] <= right[y < 0].mean() <= found.interval[1])
+        safe.append([right[found.safe].sum(), found.n_safe])
+        stated, hits = found.probabilities.max(axis=1)[y < 0], right[y < 0]
+        excess.append([np.mean((stated - hits)[third]) for third in np.split(stated.argsort(), 3)])
+    assert_mean(gains, low=0.02)
+    assert_holds(held, 0.95)
+    assert np.sum(safe, axis=0)[1] > 200
+    assert_mean(np.dot(safe, [1, -0.95]), low=0)
+    for of_third in np.transpose(excess):
+        assert_mean(of_third, -0.05, 0.05)
 
 
 def test_noise_is_not_called_skill_even_with_copies_among_the_labels():
@@ -106,7 +104,7 @@ def test_classes_that_no_line_parts_are_learned():
 
 
 def test_rows_beyond_the_sample_and_labels_beyond_the_landmarks_are_used(monkeypatch):
-    monkeypatch.setattr(pool.Pool.draw, "__defaults__", (100,))
+    monkeypatch.setattr(mixture, "SAMPLE_ROWS", 100)
     monkeypatch.setattr(regression, "_LANDMARKS", 20)
     encoders, truth, y = zoo((200,) * 3, shots=40, distances=(3, 4, 5))
     assert (predict(encoders, y).labels == truth).mean() > 0.98

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import pairlens as pl
-from pairlens._labelling import herding, pool
+from pairlens._labelling import herding
+from pairlens._stats.sampling import Inputs
 from zoos import zoo
 
 
@@ -19,7 +20,7 @@ def test_lazy_herding_picks_what_plain_greedy_search_does():
     kernel, wanted = np.exp(-herding._SHARPNESS * squares), [0]
     for _ in range(10):
         wanted.append((np.maximum(kernel, kernel[wanted].max(axis=0)) @ weights).argmax())
-    checked = pool.check_pool(points, None, None, "euclidean", 0, 1)
+    checked = Inputs({"X": points}, None, None, "euclidean", 0, 1)
     found = herding.herd(points, np.sqrt(squares[0]), weights, np.arange(1, 80), 10, checked)
     assert list(found) == wanted[1:]
 

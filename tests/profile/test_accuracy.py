@@ -9,8 +9,9 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 import pairlens as pl
 from bench.learning_curve import discriminant
-from pairlens._profile.accuracy import measure_accuracy
-from pairlens._profile.linear_judge import LinearJudge
+from chance import assert_holds, assert_mean
+from pairlens._profile.accuracy import measure_accuracy, ridge_of
+from pairlens._stats.discriminant import Discriminant
 
 
 def draw(rng, means, per_class):
@@ -27,16 +28,15 @@ def test_the_intervals_of_now_and_of_four_times_the_labels_hold(n_classes, width
     held, errors, n = [], [], 10 * n_classes
     for _ in range(100):
         X, y = draw(rng, means, 40)
-        judge = LinearJudge(X, np.arange(n), y[:n], "euclidean", rng)
-        is_right = judge.distances()(np.arange(n)).argmin(axis=1) == y[:n]
-        curve = measure_accuracy(judge, is_right, 1, 0.95, rng).curve
+        fitted = Discriminant(X[:n].astype(np.float32), y[:n], 1)
+        predicted = fitted.leave_one_out(ridge_of(fitted.scatter, n))(np.arange(n)).argmin(axis=1)
+        curve = measure_accuracy(fitted, predicted, 1, 0.95, rng).curve
         at = curve.labels_per_class.searchsorted([10, 40])
         real = [np.mean(discriminant(X[:m], y[:m], unseen) == truth) for m in (n, 4 * n)]
         held.append((curve.low[at] <= real) & (real <= curve.high[at]))
         errors.append(curve.accuracy[at] - real)
-    # 100 draws of a 95% interval hold fewer than 90 times in one run of a hundred.
-    assert np.mean(held, axis=0).min() >= 0.9
-    assert np.abs(np.mean(errors, axis=0)[0]) < 0.03
+    assert_holds(held, 0.95)
+    assert_mean(np.array(errors)[:, 0], -0.02, 0.02)
     assert curve.high[at[0]] - curve.low[at[0]] < 2.9 / n**0.5
 
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import brentq
 from scipy.stats import ncx2
 
+from chance import assert_holds
 from pairlens import count_pairs
 from pairlens._profile.alignment import headline, nearest_pairs
 
@@ -37,8 +38,8 @@ def test_the_intervals_cover_and_are_not_needlessly_wide(minority):
         for hits, truth, (low, high) in zip(covered, truths, intervals, strict=True):
             hits.append(~((truth < low) | (high < truth)))
     for hits in covered:
-        assert np.mean(hits, axis=0).min() >= 0.91
-        assert np.mean(hits) <= 0.985
+        assert_holds(hits, 0.95)
+        assert_holds(np.reshape(hits, (SAMPLES, -1)).mean(axis=1), 0, most=0.975)
 
 
 def test_a_few_agreeing_pairs_do_not_pin_the_alignment_at_one():
@@ -59,4 +60,5 @@ def test_the_interval_of_80_rows_holds_the_score_of_many():
 
     truth = score(4000).score
     low, high = np.transpose([score(80).interval for _ in range(200)])
-    assert np.mean((low <= truth) & (truth <= high)) >= 0.93 and np.median(low) > 0.25
+    assert_holds((low <= truth) & (truth <= high), 0.95)
+    assert np.median(low) > 0.25

@@ -4,8 +4,6 @@ from pytest import approx
 from sklearn.datasets import load_digits, make_circles
 
 import pairlens as pl
-from pairlens._profile import linear_judge
-from pairlens._stats import discriminant
 
 
 def flipped(y, share, seed=0):
@@ -18,28 +16,6 @@ def flipped(y, share, seed=0):
 
 def share_found(suspicion, rows):
     return np.isin(rows, np.argsort(-suspicion)[: len(rows)]).mean()
-
-
-def test_the_closed_form_equals_refitting_without_each_row():
-    rng = np.random.default_rng(0)
-    codes = np.repeat([0, 1, 2], [2, 9, 14])
-    X, rows = rng.standard_normal((25, 4)) + codes[:, None], np.arange(25)
-    found = linear_judge.LinearJudge(X, rows, codes, "euclidean", rng).distances()(rows)
-
-    def fit(kept):
-        means = np.array([X[kept & (codes == code)].mean(axis=0) for code in range(3)])
-        residuals = (X - means[codes])[kept]
-        return means, residuals.T @ residuals
-
-    ridge = linear_judge._RIDGE / 25 * fit(rows >= 0)[1].trace() * np.eye(4)
-    squares = []
-    for row in rows:
-        means, scatter = fit(rows != row)
-        steps = X[row] - means
-        squares.append((steps @ np.linalg.inv(scatter + ridge) * steps).sum(axis=1))
-    left = np.bincount(codes) - np.eye(3)[codes]
-    typical = np.median((squares / (1 + 1 / left))[rows, codes])
-    assert found == approx(25 * (squares - typical / left), abs=2e-3)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -88,20 +64,6 @@ def test_suspicion_is_about_the_chance_of_a_wrong_label():
     suspicion = pl.profile(4 * np.eye(4)[y] + rng.standard_normal((1200, 4)), noisy).suspicion
     for chosen in (suspicion < 0.5, suspicion > 0.5):
         assert suspicion[chosen].mean() == approx((noisy != y)[chosen].mean(), abs=0.06)
-
-
-def test_sketching_the_leverage_of_many_rows_barely_moves_a_likelihood(monkeypatch):
-    rng, codes, rows = np.random.default_rng(0), np.repeat([0, 1, 2], 600), np.arange(1800)
-    X = 0.3 * rng.standard_normal((3, 100))[codes] + rng.standard_normal((1800, 100))
-
-    def likelihoods():
-        squares = linear_judge.LinearJudge(X, rows, codes, "euclidean", rng).distances()(rows)
-        return (squares.min(axis=1, keepdims=True) - squares) / 2
-
-    sketched = likelihoods()
-    monkeypatch.setattr(discriminant, "_SKETCH_COLUMNS", 100)
-    moved = np.abs(sketched - likelihoods())
-    assert 0 < moved.mean() < 0.05 and moved.max() < 0.5
 
 
 def similar_pairs(n=1200, apart=4.0):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binom
 
 import pairlens as pl
+from chance import assert_holds
 
 RUNS, RATES = 150, (1e-2, 1e-3)
 CENTERS = np.random.default_rng(0).normal(size=(4, 8))
@@ -35,7 +35,37 @@ def test_intervals_cover_the_truth(draw, size, endless, resample):
     truth = figures(pl.verification(*draw(rng, *endless), far=RATES))[:, 0]
     results = [pl.verification(*draw(rng, *size), far=RATES) for _ in range(RUNS)]
     value, low, high = np.array([figures(result) for result in results]).transpose(2, 0, 1)
-    covered, widths = ((low <= truth) & (truth <= high)).sum(axis=0), (high - low).mean(axis=0)
+    covered, widths = (low <= truth) & (truth <= high), (high - low).mean(axis=0)
     assert results[0].resample == resample
-    assert (covered >= binom.ppf(0.005, RUNS, 0.95)).all(), covered / RUNS
+    assert_holds(covered, 0.95)
     assert (widths < 2 * 3.92 * value.std(axis=0)).all(), widths / (3.92 * value.std(axis=0))
+
+
+def ends(result):
+    return np.array([result.tar_interval[0.01], result.eer_interval, result.min_dcf_interval])
+
+
+@pytest.mark.parametrize("noise", [0, 1e-5])
+@pytest.mark.parametrize("has_gallery", [False, True])
+@pytest.mark.parametrize(("draw", "size"), [(people, (40, 4)), (fixed_classes, (160,))])
+def test_copies_narrow_no_interval(draw, size, has_gallery, noise):
+    rng = np.random.default_rng(0)
+    X, y = draw(rng, *size)
+
+    def verified(times):
+        sets = [np.tile(np.arange(start, 160, 1 + has_gallery), times) for start in (0, 1)]
+        mine, theirs = ((X[i] + rng.normal(0, noise, X[i].shape), y[i]) for i in sets)
+        return pl.verification(*mine, far=0.01, against=theirs if has_gallery else None)
+
+    (low, high), (wider_low, wider_high) = ends(verified(1)).T, ends(verified(6)).T
+    assert (wider_low <= low + 0.02).all() and (wider_high >= high - 0.02).all()
+
+
+def test_copies_resolve_no_rate_that_their_rows_cannot(tmp_path):
+    X, y = fixed_classes(np.random.default_rng(0), 60)
+    often = np.tile(X, (8, 1)), np.tile(y, 8)
+    found = pl.verification(*often, far=[0.1, 1e-4])
+    assert found.unresolved == [1e-4] and found.n_different > 1e4
+    for _ in "run", "resume":
+        how = {"memory_limit": "64MB", "checkpoint": tmp_path / "state.npz"}
+        assert pl.verification(*often, far=[0.1, 1e-4], **how) == found

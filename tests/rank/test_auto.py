@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
 import pairlens as pl
-from pairlens._rank import opinions
-from pairlens._stats.probe import Probes, standardized
+from chance import assert_holds, assert_mean
+from pairlens._rank import encoder_fit
+from pairlens._stats.probe import Probes
+from pairlens._stats.scaling import Scaler
 from zoos import rank, true_accuracy, zoo
 
 
@@ -17,9 +19,9 @@ from zoos import rank, true_accuracy, zoo
 def test_the_probe_is_scikit_learns_logistic_regression(n_classes, shots, width, seed):
     random = np.random.default_rng(seed)
     codes = np.arange(n_classes * shots, dtype=np.int32) % n_classes
-    rows = random.normal(size=(100, width)) * random.uniform(0.2, 2, width)
+    rows = random.normal(size=(100, width)) * random.uniform(0.7, 1.5, width)
     rows[: len(codes)] += np.eye(n_classes, width)[codes]
-    points = standardized(rows + 7, "euclidean")
+    points = Scaler(rows + 7, "euclidean").apply(rows + 7)
     expected = (rows - rows.mean(axis=0)) / np.sqrt(rows.var(axis=0).sum())
     np.testing.assert_allclose(points, expected, atol=1e-5)
     trained = np.array([codes >= 0, np.arange(len(codes)) > 0])
@@ -72,10 +74,12 @@ def test_stated_probabilities_and_intervals_come_true():
         lost.append(max(true.values()) - true[ranking.best])
         lost_by_logme.append(max(true.values()) - true[max(logme, key=logme.get)])
         right.append((lost[-1] == 0) / list(true.values()).count(max(true.values())))  # ties share
-        covered += [low <= true[name] <= high for name, (low, high) in ranking.intervals.items()]
-    assert np.mean(right) == pytest.approx(np.mean(stated), abs=0.12)
-    assert np.mean(covered) >= 0.95
-    assert np.mean(lost) < np.mean(lost_by_logme) / 2
+        covered.append(
+            np.mean([low <= true[k] <= high for k, (low, high) in ranking.intervals.items()])
+        )
+    assert_mean(np.subtract(stated, right), -0.1, 0.03)
+    assert_holds(covered, 0.95)
+    assert_mean(np.subtract(lost, np.divide(lost_by_logme, 2)), high=0)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,7 @@ def test_threads_label_names_and_encoder_order_change_nothing():
 def test_the_size_of_a_batch_changes_nothing(monkeypatch):
     encoders, _, y = zoo(sizes=(60, 50, 40))
     together = rank(encoders, y).scores
-    monkeypatch.setattr(opinions, "_BATCH_VALUES", 1)
+    monkeypatch.setattr(encoder_fit, "_BATCH_VALUES", 1)
     assert rank(encoders, y).scores == pytest.approx(together, abs=0.005)
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 from sklearn.covariance import LedoitWolf
@@ -8,6 +8,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import pairlens as pl
+from chance import assert_holds, assert_mean
 from pairlens import scores
 
 X = np.array([[0, 0], [1, 0], [0, 2], [1, 1], [3, 1], [4, 3], [5, 2], [3, 4]])
@@ -179,6 +180,7 @@ def test_the_papers_score_equals_its_definition_for_any_classes(problem, metric,
     within = distances <= radius
     p_a, p_c = np.mean((y[i] == y[j])[within & (y[j] >= 0)]), within.mean()
     ranking = pl.rank({"x": rows}, y, "paper", unlabeled=-1, metric=metric)
+    assume(not ranking.n_copies)
     assert ranking.evidence["x"].radius == radius
     assert -ranking.scores["x"] == pytest.approx(
         50 * (1 - p_a) * p_c + (1 - p_a * p_c) ** (len(y) - 1)
@@ -192,5 +194,5 @@ def test_the_jackknife_interval_of_a_published_score_covers():
         found.append(pl.rank({"x": rows}, y, "h_score").intervals["x"])
     low, high = np.transpose(found)
     # Half of the variance lies between the classes.
-    assert np.mean((low < 0.5) & (high > 0.5)) >= 0.88
-    assert np.mean(high - low) < 0.45
+    assert_holds((low < 0.5) & (high > 0.5), 0.95)
+    assert_mean(high - low, high=0.45)

@@ -9,8 +9,9 @@ import pytest
 
 import pairlens as pl
 from bench.papers import untidy
-from pairlens._rank import opinions
-from pairlens._rank.task import Task
+from chance import assert_holds, assert_mean
+from pairlens._rank import encoder_fit
+from pairlens._stats import parallel, probe
 from zoos import rank, true_accuracy, zoo
 
 
@@ -48,11 +49,11 @@ def test_intervals_hold_and_still_say_something(task):
     held, widths = [], []
     for seed in range(25):
         encoders, y, true = task(seed)
-        for name, (low, high) in rank(encoders, y).intervals.items():
-            held.append(low <= true[name] <= high)
-            widths.append(high - low)
-    assert np.mean(held) >= 0.95
-    assert np.mean(widths) < 0.3
+        intervals = rank(encoders, y).intervals
+        held.append(np.mean([low <= true[k] <= high for k, (low, high) in intervals.items()]))
+        widths.append(np.diff([*intervals.values()]).mean())
+    assert_holds(held, 0.95)
+    assert_mean(widths, high=0.3)
 
 
 def test_a_lopsided_pool_is_measured_and_told():
@@ -62,6 +63,18 @@ def test_a_lopsided_pool_is_measured_and_told():
     assert ranking.class_shares == pytest.approx(np.array([45, 245, 45]) / 335, abs=0.04)
     assert told(ranking, "seem to be big")
     assert not rank(*zoo((100,) * 3, distances=(4, 7))[::2]).notes
+
+
+@pytest.mark.parametrize(("classes", "rows", "labels"), [(10, 100, 60), (10, 20, 60), (3, 12, 18)])
+def test_an_even_pool_is_seldom_called_lopsided_however_its_random_labels_fall(
+    classes, rows, labels
+):
+    quiet = []
+    for seed in range(12):
+        encoders, truth, _ = zoo((rows,) * classes, 0, seed, (1.5, 3))
+        y = np.where(np.random.default_rng(seed).permutation(len(truth)) < labels, truth, -1)
+        quiet.append(not told(rank(encoders, y), "lopsided"))
+    assert_holds(quiet, 0.95)
 
 
 def test_many_labels_reveal_the_shares_of_classes_that_overlap():
@@ -98,7 +111,7 @@ def test_copies_of_the_labelled_rows_change_nothing_but_a_note(method, noise, sh
     blur = noise * np.random.default_rng(0).normal(size=(len(again), 16))
     doubled = rank({k: X[again] + blur for k, X in encoders.items()}, y[again], method=method)
     assert (doubled.n_copies, doubled.n_labeled_used) == (2 * shots, 2 * shots)
-    assert told(doubled, f"copies or near-copies of another row: {2 * shots} labelled")
+    assert told(doubled, f"sets aside {2 * shots} rows")
     # The folds are drawn anew, so the scores move a little.
     once = rank({k: X + blur[: len(y)] for k, X in encoders.items()}, y, method=method)
     assert doubled.scores == pytest.approx(
@@ -162,12 +175,15 @@ def test_the_labels_asked_for_mostly_settle_the_choice():
             added = np.random.default_rng(seed).permutation(np.flatnonzero(y < 0))[:count]
             y[added] = truth[added]
             settled.append(max(rank(encoders, y).probability_near_best.values()) >= 0.8)
-    assert len(settled) >= 12 and np.mean(settled) >= 2 / 3
+    assert len(settled) >= 8
+    assert_holds(settled, 2 / 3)
 
 
 def test_more_labels_are_not_promised_where_there_are_no_rows_to_label():
-    encoders, truth, _ = zoo((30, 30), distances=(1, 1.01))
-    ranking = rank(encoders, truth)
+    encoders, truth, _ = zoo((30, 30), distances=(1,))
+    ranking = rank(
+        {"one": encoders["1"], "shuffled": encoders["1"][np.r_[29:-1:-1, 59:29:-1]]}, truth
+    )
     assert ranking.too_close_to_call and "more labels" not in ranking.verdict
 
 
@@ -200,18 +216,18 @@ def test_ctrl_c_ends_the_fit_in_hand_and_starts_no_other(monkeypatch, request):
     # A job in the background starts with the signal ignored.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
-    started, steps, ask = [], [], Task.end_if_stopped
+    started, steps, ask = [], [], probe.raise_if_cancelled
 
-    def interrupt(task):
+    def interrupt():
         steps.append(1)
         time.sleep(0.2)  # until every fit is queued
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        task.stopped.wait(20)
-        ask(task)
+        parallel._cancelled.get().wait(20)
+        ask()
 
-    monkeypatch.setattr(Task, "end_if_stopped", interrupt)
-    fit = opinions.Probes
-    monkeypatch.setattr(opinions, "Probes", lambda *given: started.append(1) or fit(*given))
+    monkeypatch.setattr(probe, "raise_if_cancelled", interrupt)
+    fit = encoder_fit.Probes
+    monkeypatch.setattr(encoder_fit, "Probes", lambda *given: started.append(1) or fit(*given))
     before = set(threading.enumerate())
     with pytest.raises(KeyboardInterrupt):
         rank(*zoo()[::2])

@@ -16,7 +16,7 @@ OLD, NEW = np.random.default_rng(0).normal(size=(2, 60, 50)) + 0.3 * Y[:, None]
 def test_unlabeled_rows_are_as_good_as_absent(method):
     new, old = np.r_[NEW, 9 * OLD], np.r_[OLD, NEW]
     found = pl.signal(new, np.r_[Y, [-1] * 60], old, unlabeled=-1, method=method)
-    assert (found.n, found.n_labeled) == (120, 60)
+    assert (found.n, found.n_labeled_used) == (120, 60)
     assert found.interval == pl.signal(NEW, Y, OLD, method=method).interval
 
 
@@ -55,7 +55,7 @@ def test_a_small_class_is_named_and_a_lone_row_left_out(method):
     with pytest.warns(UserWarning, match="class 'fox' has 1 row, class 'eel' has 3 rows") as caught:
         found = pl.signal(NEW, y, OLD, method=method)
     assert caught[0].filename == __file__
-    assert (found.n_labeled, found.n_classes) == (59, 3)
+    assert (found.n_labeled_used, found.n_classes) == (59, 3)
     assert np.isfinite(found.interval).all()
 
 

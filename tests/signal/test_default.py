@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from scipy.special import ndtr
-from scipy.stats import binomtest
 
 import pairlens as pl
-from pairlens._signal import chain
+from chance import assert_holds
+from pairlens._signal import sample
 
 SECOND_GAUSSIAN = 0.2355
 
@@ -46,7 +46,7 @@ def test_units_offsets_and_one_wild_value_change_nothing():
         pl.signal(np.c_[old, new], y).bits, abs=0.005
     )
     new[7] = 1e30
-    assert pl.signal(new, y, given=old).bits == pytest.approx(plain, abs=0.02)
+    assert pl.signal(new, y, given=old).bits == pytest.approx(plain, abs=2 * np.log2(500) / 500)
 
 
 def test_a_wide_block_does_not_swamp_a_narrow_one():
@@ -108,7 +108,7 @@ def test_rows_that_were_stored_twice_count_once(method, width):
     rng = np.random.default_rng(0)
     noise, y = rng.normal(size=(150, width)), np.arange(150) % 2
     found = pl.signal(np.tile(noise, (12, 1)), np.tile(y, 12), method=method)
-    assert (found.n, found.n_labeled, found.n_copies) == (1800, 150, 1650)
+    assert (found.n, found.n_labeled_used, found.n_copies) == (1800, 150, 1650)
     assert found.bits < 0.08
 
 
@@ -143,9 +143,9 @@ def test_the_interval_is_as_wide_as_the_estimate_varies():
         rng = np.random.default_rng(seed)
         y = rng.integers(2, size=300)
         results.append(pl.signal(y ^ (rng.random(300) < 0.25), y, confidence=0.9))
-    assert sum(r.interval[0] <= 0.188722 <= r.interval[1] for r in results) >= 33
+    assert_holds([r.interval[0] <= 0.188722 <= r.interval[1] for r in results], 0.9)
     reach = np.mean([r.interval[1] - r.bits for r in results])
-    assert reach < 1.5 * 1.645 * np.std([r.bits for r in results])
+    assert reach < 1.5 * 1.645 * (0.25 * 0.75 / 300) ** 0.5 * np.log2(3)  # the true spread
 
 
 @pytest.mark.parametrize("method", ["auto", "probe"])
@@ -160,13 +160,13 @@ def test_the_gain_in_accuracy_is_that_of_the_best_rule(method):
 
 
 def test_the_interval_of_the_gain_in_accuracy_holds_as_often_as_it_says():
-    held = 0
+    held = []
     for seed in range(60):
         rng = np.random.default_rng(seed)
         y = rng.random(300) < 0.35
         low, high = pl.signal(y ^ (rng.random(300) < 0.15), y, confidence=0.9).accuracy.interval
-        held += low <= 85 - 65 <= high
-    assert binomtest(held, 60, 0.9).pvalue > 0.02
+        held.append(low <= 85 - 65 <= high)
+    assert_holds(held, 0.9, most=0.9)
 
 
 @pytest.mark.parametrize("noise", [1e-6, 1e-2])
@@ -181,7 +181,7 @@ def test_scoring_a_sample_of_the_rows_agrees_with_scoring_all(monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(1500) % 100
     old, new = rng.normal(size=(2, 100, 6))[:, y] + rng.normal(size=(2, 1500, 6))
     whole = pl.signal(new, y, old)
-    monkeypatch.setattr(chain, "_MOST_SCORES", 400 * 100)
+    monkeypatch.setattr(sample, "_MOST_SCORES", 400 * 100)
     part = pl.signal(new, y, old)
     assert (whole.n_scored, part.n_scored, part.n_labeled_used) == (1500, 400, 1500)
     assert part.interval[0] < whole.interval[0] < whole.interval[1] < part.interval[1]

@@ -13,7 +13,6 @@ from scipy.special import digamma
 import pairlens as pl
 from pairlens._signal import estimators
 from pairlens._signal.blocks import Block
-from pairlens._stats.discriminant import LeaveOneOutDiscriminant
 
 FOUR_POINTS, FOUR_LABELS = [0, 1, 10, 11], [0, 0, 1, 1]
 
@@ -106,34 +105,14 @@ def test_ross_counts_what_the_definition_counts_with_ties_and_batches(levels, mo
     n, k = 60, 3
     y = np.arange(n) % 3
     X = np.c_[rng.integers(levels, size=n) + y, rng.integers(2, size=n)]
-    columns = Block(X, np.random.default_rng(0).permutation(n), "euclidean").columns
-    codes = y[np.random.default_rng(0).permutation(n)]
+    order = np.random.default_rng(0).permutation(n)
+    columns, codes = Block(X, order, "euclidean", "ross").columns, y[order]
     distance = cdist(columns, columns) + np.diag(np.full(n, np.inf))
     same = codes[:, None] == codes
     within = distance <= np.sort(np.where(same, distance, np.inf))[:, [k - 1]]
     nats = np.mean(digamma((within & same).sum(1)) - digamma(within.sum(1)))
     nats += digamma(n) - digamma(n / 3)
     assert pl.signal(X, y, method="ross", k=k).bits == pytest.approx(nats / math.log(2))
-
-
-@pytest.mark.parametrize("width", [3, 30])
-def test_the_discriminant_equals_a_refit_without_the_row(width):
-    rng = np.random.default_rng(width)
-    codes = np.repeat([0, 1, 2], [2, 5, 8])
-    X = rng.normal(size=(15, width)) + codes[:, None]
-
-    def fit(X, codes):
-        means = np.array([X[codes == c].mean(0) for c in range(3)])
-        return means, (X - means[codes]).T @ (X - means[codes]) + 0.5 * np.eye(width)
-
-    expected = []
-    for row in range(15):
-        rest = np.delete(codes, row)
-        means, scatter = fit(np.delete(X, row, 0), rest)
-        squares = cdist(X[[row]], means, "mahalanobis", VI=np.linalg.inv(scatter))[0] ** 2
-        expected.append(squares)
-    found = LeaveOneOutDiscriminant(X.copy(), codes).distances(0.5)(np.arange(15))
-    assert found == pytest.approx(np.array(expected), rel=1e-4)  # it works in float32
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
 import pairlens as pl
+from chance import assert_holds
 from pairlens._views.blocks import Code
 from zoos import rank, zoo
 
@@ -37,7 +40,7 @@ def test_past_256_classes_a_row_gets_the_nearest_centre_by_cosine():
 
 
 def test_the_lines_of_a_ranking_reach_the_accuracy_that_it_states():
-    held = 0
+    held = []
     for seed in range(20):
         encoders, truth, y = zoo((70, 70, 70), seed=seed, distances=(2, 3))
         encoders = {name: rows / 1e3 + 9 for name, rows in encoders.items()}
@@ -46,8 +49,28 @@ def test_the_lines_of_a_ranking_reach_the_accuracy_that_it_states():
         names = {"pl": pl, "encoders": encoders, "y": [c if c >= 0 else None for c in y]}
         exec("\n".join(code.lines), names)
         low, high = ranking.intervals[ranking.best]
-        held += low <= (names["labels"] == truth)[y < 0].mean() <= high
-    assert held >= 17  # at a true 95%, fewer has a chance of 1.6%
+        held.append(low <= (names["labels"] == truth)[y < 0].mean() <= high)
+    assert_holds(held, 0.95)
+
+
+@pytest.mark.parametrize("names", [list("abc"), [0, 1, 2]])
+def test_a_table_must_keep_the_columns_that_were_fitted(names):
+    frame, y = pd.DataFrame(np.eye(3), columns=names), [0, 1, 2]
+    probe = pl.Probe().fit(frame, y)
+    assert probe.score(frame, y) == probe.score(frame.to_numpy(), y) == 1
+    assert list(getattr(probe, "feature_names_in_", [0, 1, 2])) == names
+    for other in frame[names[::-1]], frame.add_prefix("x"), pa.table(dict.fromkeys("cba", y)):
+        for use in probe.predict, probe.predict_proba:
+            with pytest.raises(ValueError, match=r"column 0 is .* in X and .* given to fit"):
+                use(other)
+    assert not hasattr(probe.fit(np.eye(3), y), "feature_names_in_")
+
+
+def test_a_gallery_must_not_have_the_same_columns_in_another_order():
+    frame, y = pd.DataFrame(np.eye(3), columns=list("abc")), [0, 1, 2]
+    with pytest.raises(ValueError, match="column 0 is 'a' in X and 'c' in against"):
+        pl.retrieval(frame, y, against=(frame[list("cba")], y))
+    assert pl.retrieval(frame, y, against=(frame.add_prefix("gallery "), y)).recall[1] == 1
 
 
 def test_nan_names_its_row():

@@ -137,15 +137,19 @@ def _decode_array(plain: Any, note: dict[str, Any]) -> NDArray[Any]:
 
 
 def _decode_record(plain: dict[str, Any], notes: dict[str, Any], hint: Any) -> Any:
-    """The dataclass in `hint` that has most of the stored fields. Other keys are ignored."""
+    """The dataclass in `hint` that has most of the stored fields. Other keys are ignored.
 
-    def stored_fields(record: type) -> list[str]:
-        return [f.name for f in dataclasses.fields(record) if f.init and f.name in plain]
+    A field that was renamed has its old name in its metadata, under "was".
+    """
+
+    def stored_fields(record: type) -> dict[str, str]:
+        fields = (f for f in dataclasses.fields(record) if f.init)
+        keys = ((f.name, key) for f in fields for key in (f.metadata.get("was"), f.name))
+        return {name: key for name, key in keys if key in plain}
 
     record = max(_dataclasses_in(hint), key=lambda record: len(stored_fields(record)))
-    hints = typing.get_type_hints(record)
-    names = stored_fields(record)
-    return record(**{name: decode(plain[name], notes.get(name), hints[name]) for name in names})
+    hints, keys = typing.get_type_hints(record), stored_fields(record).items()
+    return record(**{name: decode(plain[key], notes.get(key), hints[name]) for name, key in keys})
 
 
 def _dataclasses_in(hint: Any) -> Iterator[type]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .arguments import check_metric
 from .matrix import as_matrix
 from .points import require_countable
 from .types import Matrix
@@ -25,8 +26,11 @@ def named_encoders(encoders: Any) -> list[tuple[str, Any]]:
 
 def matching_matrices(named: Iterable[tuple[str, Any]], metric: str) -> list[Matrix]:
     """Matrices with one number of rows, from each of which `metric` gives a distance."""
+    check_metric(metric)
     matrices = [(name, as_matrix(X, name)) for name, X in named]
     first, n = matrices[0][0], len(matrices[0][1])
+    if not n:
+        raise ValueError(f"{first} has no rows")
     for name, matrix in matrices:
         if len(matrix) != n:
             raise ValueError(
@@ -36,6 +40,13 @@ def matching_matrices(named: Iterable[tuple[str, Any]], metric: str) -> list[Mat
     for name, matrix in matrices:
         require_countable(matrix, metric, name)
     return [matrix for _, matrix in matrices]
+
+
+def one_or_more(encoders: Any, metric: str) -> dict[str, Matrix]:
+    """By name, so that their order changes nothing. A lone matrix is named "X"."""
+    if isinstance(encoders, Mapping):
+        return dict(sorted(check_encoders(encoders, metric).items()))
+    return {"X": matching_matrices([("X", encoders)], metric)[0]}
 
 
 def check_encoders(encoders: Any, metric: str) -> dict[str, Matrix]:

@@ -58,12 +58,12 @@ def with_sizes(codes: NDArray[np.int32], classes: NDArray[Any]) -> Labels:
     return Labels(codes, classes, np.bincount(codes + 1, minlength=len(classes) + 1)[1:])
 
 
-def as_label_vector(y: Any, n: int, name: str) -> NDArray[Any]:
+def as_label_vector(y: Any, n: int, name: str, noun: str = "label") -> NDArray[Any]:
     if type(y) is np.ndarray and y.shape == (n,):
         return y
     y = from_tensor(y)
     if isinstance(y, str | bytes | Mapping | Set) or not isinstance(y, Iterable):
-        raise TypeError(f"{name} must be a sequence with one label a row, not {type(y).__name__}")
+        raise TypeError(f"{name} must be a sequence with one {noun} a row, not {type(y).__name__}")
     if hasattr(y, "iloc") and y.shape[1:] == (1,):  # type: ignore[attr-defined]
         y = y.iloc[:, 0]
     labels = _as_array(y)
@@ -71,11 +71,11 @@ def as_label_vector(y: Any, n: int, name: str) -> NDArray[Any]:
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise ValueError(
-            f"{name} must hold one label a row, but has shape {labels.shape}; "
+            f"{name} must hold one {noun} a row, but has shape {labels.shape}; "
             "for one-hot rows, pass argmax(axis=1)"
         )
     if len(labels) != n:
-        raise ValueError(f"lengths differ: {name} has {len(labels)} labels for {n} rows")
+        raise ValueError(f"lengths differ: {name} has {len(labels)} {noun}s for {n} rows")
     return labels
 
 
@@ -94,7 +94,7 @@ def _as_array(y: Any) -> NDArray[Any]:
     return np.fromiter(map(from_tensor, y), object)
 
 
-def _is_missing(label: Any, unlabeled: Any) -> bool:
+def is_missing(label: Any, unlabeled: Any = None) -> bool:
     if label is None or (isinstance(label, str | bytes) and not label):
         return True
     if isinstance(label, tuple):
@@ -118,7 +118,7 @@ def _encode(labels: NDArray[Any], unlabeled: Any, name: str) -> Labels:
     classes = np.unique(labels)
     codes = classes.searchsorted(labels).astype(np.int32)
     if unlabeled is not None or labels.dtype.kind not in "biu":
-        present = np.array([not _is_missing(c, unlabeled) for c in classes.tolist()], bool)
+        present = np.array([not is_missing(c, unlabeled) for c in classes.tolist()], bool)
         codes = np.where(present, present.cumsum() - 1, -1).astype(np.int32)[codes]
         classes = classes[present]
     return with_sizes(codes, classes)
@@ -138,7 +138,7 @@ def _encode_dense(labels: NDArray[Any]) -> Labels | None:
 def _encode_objects(labels: NDArray[Any], unlabeled: Any, name: str) -> Labels:
     values = [v.item() if isinstance(v, np.ndarray) and not v.ndim else v for v in labels]
     try:
-        classes = [label for label in dict.fromkeys(values) if not _is_missing(label, unlabeled)]
+        classes = [label for label in dict.fromkeys(values) if not is_missing(label, unlabeled)]
     except TypeError as error:
         raise TypeError(f"{name} must hold one hashable label a row: {error}") from None
     with suppress(TypeError):  # mixed types have no order
@@ -181,7 +181,7 @@ def without_class(labels: Labels, label: Any) -> Labels:
     """As if the rows with this label had none."""
     if not isinstance(label, Hashable):
         raise TypeError(f"ignore must be one label, not {label!r:.60}")
-    kept = np.array([not _is_missing(each, label) for each in labels.classes.tolist()], bool)
+    kept = np.array([not is_missing(each, label) for each in labels.classes.tolist()], bool)
     codes = np.append(np.where(kept, kept.cumsum() - 1, -1), -1).astype(np.int32)
     return Labels(codes[labels.codes], labels.classes[kept], labels.sizes[kept])
 

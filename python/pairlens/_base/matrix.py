@@ -88,6 +88,21 @@ def _from_objects(objects: Matrix, name: str) -> Matrix:
     return objects.astype(np.float64)
 
 
+def column_names(X: Any) -> list[Any]:
+    """Those of a pandas, polars or Arrow table; an array has none."""
+    return list(getattr(X, "column_names", getattr(X, "columns", ())))
+
+
+def require_same_columns(mine: list[Any], theirs: list[Any], other: str) -> None:
+    """Columns go by position, so named ones must be the same in X and in `other`."""
+    for place, (name, wanted) in enumerate(zip(mine, theirs, strict=False)):
+        if name != wanted:
+            raise ValueError(
+                f"column {place} is {name!r:.60} in X and {wanted!r:.60} in {other}; "
+                "select the same columns in the same order, or pass arrays to go by position"
+            )
+
+
 def row_blocks(matrix: Matrix, values: int = 2**18) -> Iterator[tuple[int, Matrix]]:
     """Yield (first row, block), so that a temporary stays small."""
     step = max(1, values // max(1, matrix.shape[1]))

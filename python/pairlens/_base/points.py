@@ -15,10 +15,10 @@ def sum_of_squares(values: Floats) -> Floats:
         return np.add.accumulate(values * values, axis=-1)[..., -1]
 
 
-def row_lengths(points: Floats) -> Floats:
+def row_lengths(points: Matrix) -> Floats:
     lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
     # Where the squares overflow or vanish, hypot does without them.
-    unsure = np.isinf(lengths) | (lengths < 1e-140)
+    unsure = np.isinf(lengths) | (lengths < np.finfo(points.dtype).tiny ** 0.45)
     lengths[unsure] = np.hypot.reduce(points[unsure], axis=1, initial=0)
     return lengths
 

@@ -8,18 +8,16 @@ from scipy import stats
 
 from .._base.arguments import (
     check_confidence,
-    check_metric,
-    check_seed,
-    check_threads,
     positive_number,
     whole_number,
 )
 from .._base.blas import blas_threads
 from .._base.encoders import check_encoders
 from .._base.intervals import central_interval
-from .._base.labels import UNSET, check_labels, require_two_classes
+from .._base.labels import UNSET, require_two_classes, with_sizes
 from .._base.types import Floats
 from .._base.watch import watching
+from .._stats.sampling import Inputs
 from .results import BoundCorrelations, Correlation
 from .trials import ScaledEncoder, draw_tasks
 
@@ -82,17 +80,19 @@ def correlate_bounds(
     counted = {"shots": shots, "trials": trials, "tasks": tasks}
     shots, trials, tasks = (whole_number(value, name, 2**31) for name, value in counted.items())
     C, confidence = positive_number(C, "C"), check_confidence(confidence)
-    seed, threads = check_seed(seed), check_threads(threads)
-    matrices = check_encoders(encoders, check_metric(metric))
+    matrices = check_encoders(encoders, metric)
     if len(matrices) < 3:
         raise ValueError(f"a correlation needs at least 3 encoders, not {len(matrices)}")
-    labels = check_labels(y, len(next(iter(matrices.values()))), unlabeled)
+    inputs = Inputs(matrices, y, unlabeled, metric, seed, threads)
+    labels, seed, threads = inputs.labels, inputs.seed, inputs.threads
     require_two_classes(labels)
-    drawn = draw_tasks(labels, tasks, shots, trials, seed)
-
     measured = []
     # The products are tiny, and idle BLAS threads would spin against the counting threads.
     with blas_threads(1):
+        codes = np.full_like(labels.codes, -1)  # one row of each item keeps its label
+        sample = inputs.sample(len(codes), 0)
+        codes[sample.rows] = sample.codes
+        drawn = draw_tasks(with_sizes(codes, labels.classes), tasks, shots, trials, seed)
         for matrix in matrices.values():
             encoder = ScaledEncoder(matrix, labels, metric, threads)
             measured.append([encoder.measure(task, C) for task in drawn])

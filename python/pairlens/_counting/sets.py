@@ -8,6 +8,7 @@ import numpy as np
 from .._base.arguments import check_metric
 from .._base.caller import warn_caller
 from .._base.labels import Labels, encode_labels, encode_together
+from .._base.matrix import column_names, require_same_columns
 from .._base.types import Matrix
 from .job import Job, Rows
 from .scale import as_source, joined_labels
@@ -38,6 +39,8 @@ def labeled_job(
             f"widths differ: X has {matrix.shape[1]} columns and against has {matrix2.shape[1]}"
             + ("; a tuple of two is read as (X2, y2)" if has_labels else "")
         )
+    if set(names := column_names(X)) == set(names2 := column_names(X2)):
+        require_same_columns(names, names2, "against")
     labels, labels2 = encode_together(y, len(matrix), y2, len(matrix2), unlabeled)
     if labels.sizes.any() and labels2.sizes.any() and not np.dot(labels.sizes, labels2.sizes):
         mine, theirs = (side.classes[side.sizes > 0][:1].tolist()[0] for side in (labels, labels2))

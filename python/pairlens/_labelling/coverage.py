@@ -5,7 +5,7 @@ import numpy as np
 from .._base.types import Floats, Indices, Singles
 from .._counting import count_pairs
 from .._stats.distances import squared_distances
-from .pool import Pool
+from .._stats.sampling import Inputs
 
 # Definitions, not fitted. Agreement is Cohen's kappa between the predicted classes of a pair.
 _AGREEMENT = 0.9
@@ -14,7 +14,7 @@ _ROWS, _ROWS_FOR_RADII = 1024, 256
 _ROUNDING = 1e-2  # of a distance that comes from float32 products
 
 
-def trusted_radius(points: Singles, guesses: Indices | None, pool: Pool) -> float:
+def trusted_radius(points: Singles, guesses: Indices | None, pool: Inputs) -> float:
     """`points` are in random order, and `guesses` are their predicted classes."""
     half = min(len(points) // 2, _ROWS_FOR_RADII)
     if not half:

@@ -11,7 +11,7 @@ import numpy as np
 from .._base.types import Floats, Indices, Singles
 from .._counting import nearest_neighbors
 from .._stats.distances import squared_distances
-from .pool import Pool
+from .._stats.sampling import Inputs
 
 # Set by the error in bench/labelling on cifar10, banking77, sentiment and offensive.
 _SHARPNESS = 2.0
@@ -27,7 +27,7 @@ def doubts(scores: Singles) -> Floats:
     return np.exp(-margins / (_MARGIN_SCALE * margins.mean() + 1e-12)) + 1e-9
 
 
-def gaps_to(labeled: Singles, points: Singles, pool: Pool) -> Floats:
+def gaps_to(labeled: Singles, points: Singles, pool: Inputs) -> Floats:
     """Each point's distance to the nearest of `labeled`; infinite if there is none."""
     if not len(labeled) or not len(points):
         return np.full(len(points), np.inf)
@@ -35,13 +35,13 @@ def gaps_to(labeled: Singles, points: Singles, pool: Pool) -> Floats:
 
 
 def herd(
-    points: Singles, gaps: Floats, weights: Floats, free: Indices, n: int, pool: Pool
+    points: Singles, gaps: Floats, weights: Floats, free: Indices, n: int, pool: Inputs
 ) -> Iterator[int]:
     """`n` of the places `free`, best first.
 
     `points` are in random order, and `gaps` are their distances to the nearest label.
     """
-    random, targets = pool.random(), points[:_TARGETS]
+    random, targets = np.random.default_rng(pool.seed), points[:_TARGETS]
     nearness = np.exp(-_SHARPNESS * np.square(gaps)).astype(np.float32)
     covered, doubt = nearness[:_TARGETS].copy(), weights[:_TARGETS].astype(np.float32)
     for start in range(0, n, PICKS_A_BLOCK):

@@ -5,49 +5,47 @@ mean of the squared distances in every view. The weights climb its marginal like
 Dirichlet prior that favours encoders which spread the rows over many clusters.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import softmax
 
 from .._base.types import Codes, Floats, Indices, Matrix, Singles
 from .._stats.distances import squared_distances
-from .._stats.parallel import for_each_encoder
-from .pool import SAMPLE_ROWS, Draw, Pool
-from .projections import Principal, Shared
+from .._stats.parallel import Step, in_parallel
+from .._stats.sampling import Inputs, Sample
+from .._stats.scaling import Scaler
 from .spaces import Space
 
 # Set by the error in bench/labelling on cifar10, banking77, sentiment and offensive.
 NOISE, OFFSET = 0.15, 1.0  # the variances of a label's noise and of a class's level
 _SPREAD_POWER = 2.0  # of an encoder's effective dimension × its structure, as its prior weight
-_SHARED_PRIOR, _FEWEST_TO_SHARE = 0.7, 3
 _PLAIN_AND_SMOOTH = 0.75, 0.25
 _PRIOR_STRENGTH = 3.0
 _STEPS, _STEP = 15, 0.7
 _NARROWEST, _WIDEST, _LABELS_A_COLUMN = 64, 256, 8  # more labels and classes need more components
-# These bound the time.
+# These bound the time and the memory. A class of one row in a thousand has about six in the sample.
+SAMPLE_ROWS, MOST_LABELS = 6144, 20_000
 _MOST_VIEWS, _LEAST_WEIGHT = 12, 0.03  # the second, of the largest
-_MOST_LABELS, _ROWS_A_CLASS = 256, 4
+_LABELS_TO_WEIGH, _ROWS_A_CLASS, _ROWS_FOR_SCALE = 256, 4, 512
 
 
-def build_spaces(pool: Pool, draw: Draw, step: Callable[[], object]) -> list[Space]:
-    """One for each encoder, and then what they share, if there are enough of them."""
+def build_spaces(pool: Inputs, draw: Sample, step: Step) -> list[Space]:
+    """One for each encoder."""
     wanted = max(2 * len(pool.labels.classes), len(draw.labeled) // _LABELS_A_COLUMN)
-    width, sample = int(np.clip(wanted, _NARROWEST, _WIDEST)), draw.sample[:SAMPLE_ROWS]
+    width, sample = int(np.clip(wanted, _NARROWEST, _WIDEST)), draw.rows[:SAMPLE_ROWS]
+    seen = np.union1d(sample[:_ROWS_FOR_SCALE], draw.labeled[:_LABELS_TO_WEIGH])
 
     def build(matrix: Matrix) -> Space:
-        return Space(Principal(matrix, sample, width, pool.metric), sample, pool.n)
+        scaler = Scaler(matrix[seen], pool.metric, pool.labels.codes[seen])
+        return Space(matrix, scaler, sample, width)
 
-    spaces = for_each_encoder(build, pool.matrices.values(), pool.threads, step)
-    if len(spaces) >= _FEWEST_TO_SHARE:
-        spaces.append(Space(Shared([space.projection for space in spaces], width), sample, pool.n))
-    return spaces
+    return in_parallel(build, pool.matrices.values(), pool.threads, step)
 
 
 class Mixture:
-    def __init__(self, spaces: list[Space], labeled: Indices, pool: Pool) -> None:
+    def __init__(self, spaces: list[Space], labeled: Indices, pool: Inputs) -> None:
         self._spaces, self._names, self._threads = spaces, list(pool.matrices), pool.threads
-        weights = np.outer(_prior(spaces, len(self._names)), _PLAIN_AND_SMOOTH).ravel()
+        prior = np.array([space.structure * space.dimension for space in spaces]) ** _SPREAD_POWER
+        weights = np.outer(prior / prior.sum(), _PLAIN_AND_SMOOTH).ravel()
         rows = labeled[_to_weigh_by(pool.labels.codes[labeled])]
         if len(np.unique(codes := pool.labels.codes[rows])) > 1:
             views = [view for space in spaces for view in space.views(rows, pool.threads)]
@@ -58,12 +56,14 @@ class Mixture:
 
     @property
     def weights(self) -> dict[str, float]:
-        """Of each encoder, with its part in what they share. The largest is first."""
-        weights = self._weights.sum(axis=1)
-        if isinstance(shared := self._spaces[-1].projection, Shared):
-            weights = weights[:-1] + weights[-1] * shared.shares
-        pairs = zip(self._names, weights.tolist(), strict=True)
+        """Of each encoder. The largest is first."""
+        pairs = zip(self._names, self._weights.sum(axis=1).tolist(), strict=True)
         return dict(sorted(pairs, key=lambda pair: -pair[1]))
+
+    @property
+    def standardized(self) -> list[str]:
+        pairs = zip(self._names, self._spaces, strict=True)
+        return [name for name, space in pairs if space.scaler.is_standardizing]
 
     def points(self, rows: Indices) -> Singles:
         """Vectors of mean squared length about 1."""
@@ -78,21 +78,11 @@ class Mixture:
         )
 
 
-def _prior(spaces: list[Space], n_encoders: int) -> Floats:
-    structures = np.array([space.structure for space in spaces[:n_encoders]])
-    prior = (structures * [space.dimension for space in spaces[:n_encoders]]) ** _SPREAD_POWER
-    prior /= prior.sum()
-    for shared in spaces[n_encoders:]:  # it is mostly noise if most of the encoders are
-        share = _SHARED_PRIOR * min(shared.structure / (prior @ structures), 1) ** _SPREAD_POWER
-        prior = np.append((1 - share) * prior, share)
-    return prior
-
-
 def _to_weigh_by(codes: Codes) -> Indices:
     """Few enough places, from few enough classes that most rows have a classmate."""
     classes, firsts = np.unique(codes, return_index=True)
-    chosen = classes[np.argsort(firsts)[: _MOST_LABELS // _ROWS_A_CLASS]]
-    return np.flatnonzero(np.isin(codes, chosen))[:_MOST_LABELS]
+    chosen = classes[np.argsort(firsts)[: _LABELS_TO_WEIGH // _ROWS_A_CLASS]]
+    return np.flatnonzero(np.isin(codes, chosen))[:_LABELS_TO_WEIGH]
 
 
 def _fitted(prior: Floats, squares: Singles, codes: Codes) -> Floats:

@@ -1,24 +1,24 @@
 """`predict`: a label for every row."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from .._base.arguments import check_confidence, check_progress, real_number
+from .._base.arguments import check_confidence, real_number
 from .._base.blas import blas_threads
+from .._base.encoders import one_or_more
 from .._base.intervals import central_interval
 from .._base.labels import UNSET, require_classes_to_learn
 from .._base.limits import require_memory
 from .._base.types import Codes, Floats, Indices, Integers, Progress
 from .._base.watch import watching
-from .._stats.folds import deal_folds
+from .._stats.parallel import steps_of
 from .._stats.picking import POOL_ROWS, SEEMS_PICKED, chance_of_picking
-from .._views.words import counted, listed
+from .._stats.sampling import Inputs, notes_on_rows, stratified_folds
+from .._views.words import listed
 from .calibration import Calibration
-from .mixture import Mixture, build_spaces
-from .pool import MOST_LABELS, Draw, Pool, check_pool
+from .mixture import MOST_LABELS, SAMPLE_ROWS, Mixture, build_spaces
 from .prediction import Prediction
 from .regression import Regression
 from .spaces import Space
@@ -29,6 +29,7 @@ _FEW_LABELS = 256  # with more, the encoders' weights can hardly fit their noise
 
 
 @watching("encoders")
+@blas_threads(1)
 def predict(
     encoders: Any,
     y: Any,
@@ -51,29 +52,18 @@ def predict(
         Hashable labels of at least two classes. None, NaN and "" mean no label.
     precision : float
         The share of the rows marked `safe` that should be right.
-    unlabeled
+    unlabeled, metric, confidence, seed, threads, progress
         As in `rank`.
-    metric : {"euclidean", "cosine"}
-    confidence : float
-        The level of the accuracy's interval.
-    seed : int
-    threads : int, optional
-    progress : callable, optional
-        Called with (steps done, steps in all).
-
-    Returns
-    -------
-    Prediction
 
     Examples
     --------
     >>> predict([0, 1, 2, 10, 11, 12], ["a", "", "", "", "", "b"]).labels.tolist()
     ['a', 'a', 'a', 'b', 'b', 'b']
     """
-    confidence, report = check_confidence(confidence), check_progress(progress)
+    confidence = check_confidence(confidence)
     if not 0 < (precision := real_number(precision, "precision")) < 1:
         raise ValueError(f"precision must lie between 0 and 1, such as 0.95, not {precision}")
-    pool = check_pool(encoders, y, unlabeled, metric, seed, threads)
+    pool = Inputs(one_or_more(encoders, metric), y, unlabeled, metric, seed, threads)
     require_classes_to_learn(pool.labels)
     codes, classes, _ = pool.labels
     what = f"the probabilities of {len(classes):,} classes for {pool.n:,} rows"
@@ -81,45 +71,38 @@ def predict(
 
     given, rest = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
     step = min(_BLOCK_ROWS, _BLOCK_VALUES // len(classes))
-    starts, done = range(0, len(rest), step), itertools.count(1)
-
-    def advance() -> None:
-        report(next(done), len(pool.matrices) + len(starts))
-
-    with blas_threads(1):
-        draw = pool.draw()
-        spaces = build_spaces(pool, draw, advance)
+    starts = range(0, len(rest), step)
+    advance = steps_of(progress, len(pool.matrices) + len(starts))
     probabilities = np.zeros((pool.n, len(classes)))
     probabilities[given, codes[given]] = 1
-    odds, novelties = np.empty((2, len(rest)))
-    with blas_threads(1):  # on many small matrices, more threads mostly wait for each other
-        mixture = Mixture(spaces, draw.labeled, pool)
-        labeled = mixture.points(draw.labeled)
-        regression = Regression(labeled, codes[draw.labeled], len(classes))
-        if len(spaces) > 1 and len(draw.labeled) <= _FEW_LABELS:
-            held_scores, held_codes = _held_out_of_weights(spaces, draw.labeled, pool)
-        else:
-            held_scores, held_codes = regression.held_out(step)
-        distinct_sizes = np.bincount(codes[draw.labeled], minlength=len(classes))
-        others = mixture.points(draw.sample[codes[draw.sample] < 0][:POOL_ROWS])
-        chance_picked = chance_of_picking(labeled, codes[draw.labeled], others)
-        pool_scores = regression.scores(regression.kernel(others))
-        calibration = Calibration(
-            held_scores, held_codes, distinct_sizes, pool_scores, chance_picked
-        )
-        for start in starts:
-            block = slice(start, start + step)
-            kernel = regression.kernel(mixture.points(rest[block]))
-            scores, novelties[block] = regression.scores(kernel), regression.novelty.of(kernel)
-            probabilities[rest[block]] = calibration.probabilities(scores)
-            odds[block] = calibration.raw_odds(scores)
-            advance()
+    odds, variances = np.empty((2, len(rest)))
+    draw = pool.sample(MOST_LABELS, SAMPLE_ROWS)
+    spaces = build_spaces(pool, draw, advance)
+    mixture = Mixture(spaces, draw.labeled, pool)
+    labeled = mixture.points(draw.labeled)
+    regression = Regression(labeled, codes[draw.labeled], len(classes))
+    if len(spaces) > 1 and len(draw.labeled) <= _FEW_LABELS:
+        held_scores, held_codes = _held_out_of_weights(spaces, draw.labeled, pool)
+    else:
+        held_scores, held_codes = regression.held_out(step)
+    distinct_sizes = np.bincount(codes[draw.labeled], minlength=len(classes))
+    others = mixture.points(draw.rows[draw.codes < 0][:POOL_ROWS])
+    chance_picked = chance_of_picking(labeled, codes[draw.labeled], others)
+    pool_scores = regression.scores(regression.kernel(others))
+    calibration = Calibration(held_scores, held_codes, distinct_sizes, pool_scores, chance_picked)
+    for start in starts:
+        block = slice(start, start + step)
+        kernel = regression.kernel(mixture.points(rest[block]))
+        scores, variances[block] = regression.scores(kernel), regression.variances(kernel)
+        probabilities[rest[block]] = calibration.probabilities(scores)
+        odds[block] = calibration.raw_odds(scores)
+        advance()
 
     misfits, safe = np.zeros((2, pool.n), bool)
-    misfits[rest] = regression.novelty.is_misfit(novelties)
+    misfits[rest] = regression.fit_no_class(variances)
     safe[rest] = calibration.safe(odds, ~misfits[rest], precision)
     judged = odds if len(rest) else calibration.raw_odds(held_scores)
-    accuracies = calibration.accuracies(judged, _DRAWS, pool.random())
+    accuracies = calibration.accuracies(judged, _DRAWS, np.random.default_rng(pool.seed))
     low, high = central_interval(accuracies, confidence).tolist()
     accuracy = float(accuracies.mean())
     return Prediction(
@@ -135,17 +118,22 @@ def predict(
         precision=precision,
         confidence=confidence,
         metric=metric,
-        notes=tuple(_notes(pool, draw, distinct_sizes, chance_picked)),
+        notes=(
+            *_notes(pool, distinct_sizes, chance_picked),
+            *notes_on_rows(len(draw.copies), mixture.standardized),
+        ),
     )
 
 
-def _held_out_of_weights(spaces: list[Space], labeled: Indices, pool: Pool) -> tuple[Floats, Codes]:
+def _held_out_of_weights(
+    spaces: list[Space], labeled: Indices, pool: Inputs
+) -> tuple[Floats, Codes]:
     """Each labelled row's scores when neither the regression nor the weights have seen its label.
 
     Weights that were fitted to a few labels flatter them.
     """
     codes, n_classes = pool.labels.codes[labeled], len(pool.labels.classes)
-    folds, scores = deal_folds(codes), np.empty((len(codes), n_classes))
+    folds, scores = stratified_folds(codes), np.empty((len(codes), n_classes))
     for fold in np.unique(folds):
         points = Mixture(spaces, labeled[folds != fold], pool).points(labeled)
         held, _ = Regression(points, codes, n_classes).held_out(len(codes))
@@ -153,7 +141,7 @@ def _held_out_of_weights(spaces: list[Space], labeled: Indices, pool: Pool) -> t
     return scores, codes
 
 
-def _notes(pool: Pool, draw: Draw, distinct_sizes: Integers, chance_picked: float) -> Iterator[str]:
+def _notes(pool: Inputs, distinct_sizes: Integers, chance_picked: float) -> Iterator[str]:
     alone = pool.labels.classes[distinct_sizes < 2].tolist()
     if len(alone) == len(distinct_sizes):
         yield "Nothing can check one label a class, so the accuracy is a guess. Label more rows."
@@ -165,6 +153,4 @@ def _notes(pool: Pool, draw: Draw, distinct_sizes: Integers, chance_picked: floa
             "often in its lower half. To be surer, check 50 of the new labels at random."
         )
     if (n_labeled := int(pool.labels.sizes.sum())) > MOST_LABELS:
-        yield f"Learned from a random {MOST_LABELS:,} of the {n_labeled:,} labels."
-    if draw.n_copies:
-        yield f"Copies and near-copies count once: {counted(draw.n_copies, 'row')} taught nothing."
+        yield f"Learned from about {MOST_LABELS:,} of the {n_labeled:,} labels."

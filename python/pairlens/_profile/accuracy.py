@@ -7,10 +7,11 @@ import numpy as np
 
 from .._base.intervals import normal_reach, share_interval
 from .._base.types import Floats, Indices, Integers, Mask
-from .linear_judge import LinearJudge
+from .._stats.discriminant import Discriminant
+from .._stats.parallel import raise_if_cancelled
 from .parts import Accuracy, LearningCurve
 
-_TRUSTS = np.geomspace(1 / 256, 4, 11)  # the discriminant's weight against the sizes of the classes
+_RIDGE = 2.0  # more trusts the covariance less. Set by the flipped labels that the zoos give up
 _FORECASTS = np.array([2, 4, 16])  # times the labels that there are
 _FEWEST_TO_FORECAST = 5  # rows in a typical class; the forecast was not tried with fewer
 # The forecast, in normal quantiles of the accuracy. These were fitted to the cifar10, banking77,
@@ -22,26 +23,22 @@ _GAIN_DOUBT, _DOUBT_A_DOUBLING = 0.3, 0.02  # a forecast's error: a share of its
 _TRAINING_ROWS, _MOST_DRAWS, _TEST_ROWS, _TEST_CELLS = 768, 8, 2048, 2**21
 
 
-def trust_in(likelihoods: Floats, codes: Integers, prior: Floats) -> float:
-    """The weight under which a sample's labels are likeliest. It matters if classes are uneven."""
-    if prior.min() == prior.max():
-        return 1.0
-
-    def fit(trust: float) -> float:
-        odds = prior * np.exp((trust * likelihoods).clip(-60))
-        right = odds[np.arange(len(codes)), codes] / odds.sum(axis=1)
-        return float(np.log(right + 0.01 / len(prior)).sum())  # a wrong label has a bounded say
-
-    return float(max(_TRUSTS, key=fit))
+def ridge_of(scatter: float, n: int, rows: float = _RIDGE) -> float:
+    """As much in every direction as this many of the `n` rows scatter in all."""
+    return max(rows / n, 1e-5) * scatter + 1e-12  # above float32's rounding; classes may be points
 
 
 def measure_accuracy(
-    judge: LinearJudge, is_right: Mask, trust: float, confidence: float, rng: np.random.Generator
+    fitted: Discriminant,
+    predicted: Integers,
+    weight: float,
+    confidence: float,
+    rng: np.random.Generator,
 ) -> Accuracy:
-    """`is_right` says which rows were classified rightly when left out."""
-    sizes, n = judge.sizes, len(is_right)
+    """`predicted` is by row, when left out. `weight` sets the likelihoods against the prior."""
+    sizes, n, is_right = fitted.sizes, len(predicted), predicted == fitted.codes
     value, baseline = float(is_right.mean()), float(sizes.max() / n)
-    per_class = np.bincount(judge.codes, is_right) / sizes
+    per_class = np.bincount(fitted.codes, is_right) / sizes
     balanced = float(per_class.mean())
     trials = n / _dependence(value, baseline)
     # As many rows as would make a plain share this uncertain. A class with no miss has doubt too.
@@ -56,7 +53,7 @@ def measure_accuracy(
         _pair(_interval(balanced, balanced_trials, confidence)),
         per_class,
         n,
-        _learning_curve(judge, is_right, trust, trials, confidence, rng),
+        _learning_curve(fitted, is_right, weight, trials, confidence, rng),
     )
 
 
@@ -78,21 +75,21 @@ def _pair(ends: Floats) -> tuple[float, float]:
 
 
 def _learning_curve(
-    judge: LinearJudge,
+    fitted: Discriminant,
     is_right: Mask,
-    trust: float,
+    weight: float,
     trials: float,
     confidence: float,
     rng: np.random.Generator,
 ) -> LearningCurve:
     """Refits on a half of each class, a quarter, a sixteenth and so on; then the forecast."""
-    sizes = judge.sizes
+    sizes = fitted.sizes
     labels, values, part = [sizes.mean()], [is_right.mean()], 2
     while part <= np.median(sizes):
         taken = np.rint(sizes / part).astype(np.int64).clip(1, sizes - 1)
         if taken.mean() < labels[0]:
             labels.insert(0, taken.mean())
-            values.insert(0, is_right.mean() - _loss_with(taken, judge, is_right, trust, rng))
+            values.insert(0, is_right.mean() - _loss_with(taken, fitted, is_right, weight, rng))
         part *= 2 if part == 2 else 4
     known = np.clip(values, 0, 1)
     points = np.vstack([labels, known, _interval(known, trials, confidence)])
@@ -103,18 +100,45 @@ def _learning_curve(
 
 
 def _loss_with(
-    taken: Integers, judge: LinearJudge, is_right: Mask, trust: float, rng: np.random.Generator
+    taken: Integers, fitted: Discriminant, is_right: Mask, weight: float, rng: np.random.Generator
 ) -> float:
     """The accuracy lost with only `taken` rows of each class. Both are scored on the same rows."""
-    sizes, codes = judge.sizes, judge.codes
+    sizes, codes = fitted.sizes, fitted.codes
     is_taken = np.arange(len(codes)) < np.repeat(sizes.cumsum() - sizes + taken, sizes)
     losses = []
     for _ in range(np.clip(_TRAINING_ROWS // taken.sum(), 1, _MOST_DRAWS)):
         order: Indices = np.argsort(codes + rng.random(len(codes)))
         test = rng.permutation(order[~is_taken])[: min(_TEST_ROWS, _TEST_CELLS // len(sizes) + 256)]
-        logits = trust * judge.refitted(order[is_taken], test) + np.log(sizes)
+        logits = weight * _refitted(fitted, order[is_taken], test) + np.log(sizes)
         losses.append(is_right[test].mean() - np.mean(logits.argmax(axis=1) == codes[test]))
     return float(np.mean(losses))
+
+
+def _refitted(fitted: Discriminant, train: Indices, test: Indices) -> Floats:
+    """The log-likelihoods of `test`, fitted to `train` alone, which is sorted by class."""
+    raise_if_cancelled()
+    residuals, centers = fitted.residuals[train], fitted.means.astype(np.float32)
+    sizes, (n, width) = np.bincount(fitted.codes[train]), residuals.shape
+    shifts = np.add.reduceat(residuals, sizes.cumsum() - sizes) / sizes[:, None].astype(np.float32)
+    residuals -= np.repeat(shifts, sizes, axis=0)
+    # A few test rows show how far the noise in a mean puts it from everything.
+    some = test[:: 1 + len(test) // 32]
+    sides = np.vstack([centers + shifts, fitted.residuals[some] - shifts[fitted.codes[some]]])
+    scatter = (residuals.T @ residuals if width <= n else residuals @ residuals.T).astype(float)
+    # With one row a class there is no scatter, and any ridge gives the nearest mean.
+    ridge = ridge_of(scatter.trace() or fitted.scatter * n / len(fitted.codes), n)
+    scatter[np.diag_indices_from(scatter)] += ridge
+    if width <= n:
+        solved = np.linalg.solve(scatter, sides.T).T
+    else:  # Woodbury's identity
+        weights = np.linalg.solve(scatter, residuals @ sides.T).T
+        solved = (sides - weights.astype(np.float32) @ residuals).astype(np.float64) / ridge
+    of_means, of_rows = np.split(np.einsum("ij,ij->i", sides, solved), [len(sizes)])
+    offsets = (np.median(of_rows / (1 + 1 / sizes[fitted.codes[some]])) / sizes - of_means) / 2
+    directions = solved[: len(sizes)].T.astype(np.float32)
+    return (
+        fitted.residuals[test] @ directions + (centers @ directions + offsets)[fitted.codes[test]]
+    ) * n
 
 
 def _forecast(earlier: Floats, last: Floats, n: int, confidence: float) -> Floats:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import Codes, Indices, Matrix
-from .._counting import Neighbors, PairCounts, count_pairs, nearest_neighbors
-from .._stats.copies import Copies, equal_rows, find_copies
-from .._stats.items import are_copies, one_of_each
+from .._base.types import Indices, Matrix
+from .._counting import Neighbors, PairCounts, count_pairs, nearest_neighbors, pair_distances
+from .._stats.copies import Copies, equal_rows
+from .._stats.items import first_copies, stand_ins
+from .._stats.sampling import Inputs
 from .parts import Duplicates
 
 # Near-copies lie within a tenth of the median distance, and the gap above them within this much.
@@ -16,42 +17,24 @@ _END_OF_GAP = 0.25
 _ORDINARY_ROWS = 256  # join a search among few rows, to show what distance is typical
 
 
-def find_duplicates(
-    matrix: Matrix, counts: PairCounts, of_all_rows: Neighbors | None, threads: int | None
-) -> tuple[Duplicates, Indices]:
+def find_duplicates(inputs: Inputs, counts: PairCounts) -> tuple[Duplicates, Indices]:
     """The groups, and for each row the one that stands in for its group: as a rule, itself."""
-    copies, rows = _copies(matrix, counts, of_all_rows, threads), np.arange(len(matrix))
-    first, codes = copies.first, counts.codes
-    # With one label throughout each group, since copies whose labels differ are copies still.
-    if are_copies(first, codes[first], [matrix], rows):
-        chosen = one_of_each(first, codes)
-        rows[first[chosen]] = chosen
-        return _as_groups(copies, codes), rows[first]
-    # These are tight classes or discrete values. Each row is a draw, and nearness makes no copy.
-    return _as_groups(Copies(equal_rows(matrix), 0.0) if copies.radius else copies, codes), rows
-
-
-def _copies(
-    matrix: Matrix, counts: PairCounts, of_all_rows: Neighbors | None, threads: int | None
-) -> Copies:
-    """Without the neighbours of all rows, only the rows that have another nearby are searched."""
-    if of_all_rows is not None:
-        return find_copies(matrix, counts.metric, threads, of_all_rows)
+    matrix, metric, codes = inputs.matrices["X"], inputs.metric, counts.codes
     assert counts.point_total is not None
     median = counts.radii[counts.total.searchsorted(counts.n_pairs / 2)]
-    reach = median * _END_OF_GAP ** (2 if counts.metric == "cosine" else 1)
+    reach = median * _END_OF_GAP ** (2 if metric == "cosine" else 1)
     is_searched = counts.point_total[:, counts.radii.searchsorted(reach)] > 0
     is_searched[:: 1 + len(matrix) // _ORDINARY_ROWS] = True
     rows, first = np.flatnonzero(is_searched), np.arange(len(matrix))
-    found = find_copies(matrix[rows], counts.metric, threads)
-    first[rows] = rows[found.first]
-    return Copies(first, found.radius)
-
-
-def _as_groups(copies: Copies, codes: Codes) -> Duplicates:
+    first[rows] = rows[first_copies([matrix], rows, len(counts.classes), metric, inputs.threads)]
+    standing, later = stand_ins(first, codes), np.flatnonzero(first != np.arange(len(first)))
+    if not len(later):  # discrete values are no copies, but are listed
+        first[rows] = rows[equal_rows(matrix[rows])]
+    radius = float(pair_distances(matrix, later, first[later], metric).max(initial=0))
+    copies = Copies(first, radius)
     rows, starts = copies.by_group(copies.in_a_group())
     groups = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
-    return Duplicates(rows, groups, copies.in_conflict(codes)[rows[starts]], copies.radius)
+    return Duplicates(rows, groups, copies.in_conflict(codes)[rows[starts]], radius), standing
 
 
 def counts_among(
@@ -79,10 +62,11 @@ def counts_among(
     return replace(counts, n=len(kept), codes=codes, class_sizes=sizes, **fields)
 
 
-def neighbors_among(
-    kept: Indices, matrix: Matrix, rows: Indices, known: Neighbors, metric: str, threads: int | None
-) -> Neighbors:
-    """The neighbours of `rows[kept]` among themselves, from the `known` ones of all `rows`."""
+def neighbors_among(inputs: Inputs, stand_ins: Indices, known: Neighbors) -> Neighbors | None:
+    """Those of the distinct labelled rows among themselves, from the `known` ones with copies."""
+    matrix, rows = inputs.matrices["X"], np.flatnonzero(inputs.labels.codes >= 0)
+    if len(kept := np.flatnonzero(stand_ins[rows] == rows)) < 2:
+        return None
     if len(kept) == len(rows):
         return known
     k, place = min(known.rows.shape[1], len(kept) - 1), np.full(len(rows), -1)
@@ -92,7 +76,7 @@ def neighbors_among(
     if len(stale):
         # No two of these rows coincide, so each finds itself first.
         found = nearest_neighbors(
-            points[stale], k=k + 1, against=points, metric=metric, threads=threads
+            points[stale], k=k + 1, against=points, metric=inputs.metric, threads=inputs.threads
         )
         near[stale], distances[stale] = found.rows[:, 1:], found.distances[:, 1:]
     return Neighbors(near, distances)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._base.types import Floats, Integers
 from .._counting import RadiusCurves, labeled_pairs
+from .._stats.sampling import notes_on_rows
 from .._views.blocks import Block, Heading, Note, Verdict
 from .._views.result import Result
 from .._views.words import counted, labeled_in_classes, shortened
@@ -66,6 +67,8 @@ class Profile(Result):
         The representation's name, if it was given.
     obstacle : str or None
         Why the labels cannot be taken for classes, if they cannot.
+    standardized : bool
+        Whether the classifier saw standardised columns. Curves and bounds are of the raw ones.
     """
 
     n: int
@@ -95,6 +98,7 @@ class Profile(Result):
     n_distinct: int | None = None
     encoder: str | None = None
     obstacle: str | None = None
+    standardized: bool = False
 
     @property
     def verdict(self) -> str:
@@ -118,6 +122,7 @@ class Profile(Result):
             f"By raw distances, {_judgement(headline)}: the alignment score is {score:.2f} "
             f"({low:.2f} to {high:.2f}), where 0 is random and 1 is perfect."
         )
+        raw = "Columns were standardised for it. " * self.standardized + raw
         return f"{accuracy_view.in_words(self.accuracy)} {raw}" if self.accuracy else raw
 
     def rows_to_check(self) -> dict[str, list[Any]]:
@@ -178,12 +183,9 @@ class Profile(Result):
     def _notes(self) -> Iterator[Note]:
         if self.class_table is None:
             yield Note("Give --labels, or y in Python, to see how well the classes separate.")
-        if self.n_distinct and (extra := self.n - self.n_distinct):
-            yield Note(
-                f"Copies count once, so that none vouches for another. "
-                f"That sets aside {counted(extra, 'row')}."
-            )
-        elif self.accuracy and self.duplicates.n_groups:
+        n_copies = self.n - (self.n_distinct or self.n)
+        yield from map(Note, notes_on_rows(n_copies, [self.encoder or "X"] * self.standardized))
+        if not n_copies and self.accuracy and self.duplicates.n_groups:
             yield Note(
                 "Equal rows look like discrete values, or like whole classes, so each one counts. "
                 "If they are copies, the accuracy is too high: keep one of each."

@@ -6,7 +6,6 @@ leaves one slope. So each pair that is often confused is fitted there as two Gau
 several rates of swapping, and the rates are weighed by their likelihood.
 """
 
-from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,9 @@ from scipy.special import expit
 
 from .._base.labels import rows_by_class
 from .._base.types import Floats, Indices, Integers
+from .._stats.discriminant import Discriminant
+from .accuracy import ridge_of
+from .parts import Swaps
 
 # The rates at which each class gets the other's label. The first two mean no swaps: hardly ever,
 # and at random, where the clumps are about something else. Then both ways, and one way.
@@ -23,10 +25,11 @@ _RATES = np.array(
     + [(rate, rate) for rate in _BOTH_WAYS]
     + [rates for rate in _ONE_WAY for rates in ((rate, _RARE), (_RARE, rate))]
 )
-# The next five trade wrong labels found against false alarms on clean ones. They were set on the
+# The next six trade wrong labels found against false alarms on clean ones. They were set on the
 # cifar10, banking77, sentiment and offensive zoos, with bench/wrong_labels.py.
 # Each rate's log prior odds. A skewed class mimics swaps in one direction, so those need more.
 _LOG_PRIOR = np.r_[0, 0, [-4.0] * len(_BOTH_WAYS), [-8.0] * 2 * len(_ONE_WAY)]
+_RIDGE = 12.0  # a steadier discriminant than usual, since many labels are wrong
 _SMOOTHING = 0.25  # the weight of the neighbours' mean place, beside a row's own
 _LEAST_APART = 1.5  # in standard deviations: nearer clumps are one shape that is not Gaussian
 _LEAST_KEPT = 2 / 3  # of a pair's rows are taken for one of the two, or the encoder is too weak
@@ -35,7 +38,7 @@ _FEWEST_CONFUSED, _LEAST_CONFUSED = 5, 0.04  # of a pair's rows, for it to be fi
 # must pass this, less twice what a plain slope does better. It was set with the fashion zoo too.
 _PLAIN, _SLOPE_WEIGHT = 14.0, 2.0
 # These bound the cost, and were not tuned.
-_PARTNERS, _BINS, _STEPS, _BLOCK_CELLS = 2, 48, 25, 2**18
+_PARTNERS, _BINS, _STEPS = 2, 48, 25
 
 
 class SwappedPair(NamedTuple):
@@ -45,13 +48,28 @@ class SwappedPair(NamedTuple):
     places: Indices  # of the rows that were fitted
     suspicion: Floats  # (2, rows): that a row was swapped, if it has the first or the second label
 
+    def raise_suspicion(
+        self, chances: Floats, rivals: Integers, places: Indices, given: Integers
+    ) -> None:
+        """In place, for the rows at `places` that a swap explains better."""
+        for side, (code, other) in enumerate((self.classes, self.classes[::-1])):
+            asked = np.flatnonzero((given == code) & np.isin(places, self.places))
+            swapped = self.suspicion[side, self.places.searchsorted(places[asked])]
+            rivals[asked[swapped > chances[asked]]] = other
+            chances[asked] = np.maximum(chances[asked], swapped)
 
-def believed(pairs: list[SwappedPair]) -> list[SwappedPair]:
-    is_plain = any(pair.is_plain for pair in pairs)
-    return [pair for pair in pairs if is_plain and pair.chance > 0.5]
+
+def as_record(swapped: list[SwappedPair], codes: Integers, classes: Indices) -> Swaps:
+    shares = np.zeros((len(swapped), 2))
+    for pair, line in zip(swapped, shares, strict=True):
+        has_label = codes[pair.places] == pair.classes[:, None]
+        line += pair.suspicion.mean(axis=1, where=has_label) / pair.chance
+    ends = np.reshape([classes[pair.classes] for pair in swapped], (-1, 2)).astype(np.int64)
+    order = np.argsort(-shares.sum(axis=1), kind="stable")
+    return Swaps(ends[order], shares[order])
 
 
-def confused_pairs(codes: Integers, predicted: Integers) -> list[Integers]:
+def _confused_pairs(codes: Integers, predicted: Integers) -> list[Integers]:
     """Each class, with those for which it is most often taken."""
     sizes, ends = np.bincount(codes), np.sort(np.c_[codes, predicted][codes != predicted], axis=1)
     pairs, times = np.unique(ends, axis=0, return_counts=True)
@@ -66,23 +84,23 @@ def confused_pairs(codes: Integers, predicted: Integers) -> list[Integers]:
     return chosen
 
 
-def fit_swaps(
-    pairs: list[Integers],
-    distances: Callable[[Indices], Floats],
-    neighbors: Integers,
-    codes: Integers,
-    settled: Integers,
-) -> Iterator[SwappedPair]:
+def find_swaps(
+    fitted: Discriminant, neighbors: Integers, predicted: Integers, settled: Integers
+) -> list[SwappedPair]:
     """`neighbors` are places, or -1. `settled` are the codes once plain mistakes are put right."""
-    members = rows_by_class(codes)
-    for pair in pairs:
+    codes, members, pairs = fitted.codes, rows_by_class(fitted.codes), []
+    if not (confused := _confused_pairs(codes, predicted)):
+        return []
+    distances = fitted.leave_one_out(ridge_of(fitted.scatter, len(codes), _RIDGE))
+    for pair in confused:
         places = np.concatenate([members[code] for code in pair])
         places = np.sort(places[np.isin(settled[places], pair)])  # a third class would be a clump
         is_second = (codes[places] == pair[1]).astype(np.intp)
         if np.bincount(is_second, minlength=2).min() < _FEWEST_CONFUSED:
             continue
-        blocks = np.array_split(places, 1 + len(places) * len(members) // _BLOCK_CELLS)
-        margins = np.concatenate([distances(block)[:, pair] @ (1, -1) for block in blocks])
+        margins = np.concatenate(
+            [distances(block)[:, pair] @ (1, -1) for block in fitted.blocks(places)]
+        )
         found = places.searchsorted(neighbors[places]).clip(max=len(places) - 1)
         near = np.where(places[found] == neighbors[places], margins[found], margins[:, None])
         margins += _SMOOTHING * near.mean(axis=1)
@@ -91,7 +109,8 @@ def fit_swaps(
             bins = np.rint((margins.clip(low, high) - low) / (high - low) * (_BINS - 1)).astype(int)
             histogram = np.bincount(is_second * _BINS + bins, minlength=2 * _BINS).reshape(2, -1)
             chance, is_plain, suspicion = _weigh_rates(histogram)
-            yield SwappedPair(pair, chance, is_plain, places, suspicion[:, bins])
+            pairs.append(SwappedPair(pair, chance, is_plain, places, suspicion[:, bins]))
+    return [pair for pair in pairs if pair.chance > 0.5] if any(p.is_plain for p in pairs) else []
 
 
 def _weigh_rates(histogram: Integers) -> tuple[float, bool, Floats]:
@@ -99,9 +118,7 @@ def _weigh_rates(histogram: Integers) -> tuple[float, bool, Floats]:
 
     Expectation maximisation, for all rates at once. Axes are (rate, true class, label, bin).
     """
-    labeling = np.where(np.eye(2, dtype=bool), 1 - _RATES[:, :, None], _RATES[:, :, None])[
-        ..., None
-    ]
+    labeling = np.abs(np.eye(2)[..., None] - _RATES[:, :, None, None])
     place, n = np.arange(_BINS), histogram.sum()
     is_above = histogram.sum(axis=0).cumsum() > histogram[0].sum()
     density = np.where([~is_above, is_above], 0.9, 0.1)[None, :, None]

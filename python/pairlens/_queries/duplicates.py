@@ -16,7 +16,7 @@ from .._base.watch import watching
 from .._counting import Passes, check_radius, labeled_job, refuse_cuda
 from .._counting.scale import joined_labels
 from .._stats.copies import Copies, copies_within, find_copies
-from .._stats.items import are_copies
+from .._stats.items import are_items
 from .._views.blocks import Block, Cell, Chart, KeyFigures, Meter, Name, Note, Table, Verdict, Words
 from .._views.drawing import BLUE, Axes
 from .._views.result import Result
@@ -261,6 +261,6 @@ def duplicates(
         splits=splits.classes,
         split_codes=splits.codes,
         may_be_values=bool((copies.first != rows).any())
-        and not are_copies(copies.first, labels.codes, [matrix], rows),
+        and not are_items(copies.first, len(labels.classes), [matrix], rows),
         metric=metric,
     )

@@ -1,5 +1,6 @@
 """Which pairs a verification or a retrieval is about: labels, and the groups that drop some."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,15 @@ from .._base.labels import (
     without_class,
 )
 from .._base.points import warn_of_lost_distances
-from .._base.types import Codes, Integers
-from .._counting import Job, labeled_job
-from .._counting.scale import joined_labels
+from .._base.types import Codes, Integers, Matrix
+from .._counting import Job, Passes, labeled_job
+from .._counting.scale import joined_labels, selected
+from .._stats.copies import find_copies
+from .._stats.items import are_items, stand_ins
+
+# Copies of under this share of the rows narrow no interval by more than about as much. A sample of
+# so many times the root of the rows misses a share of a tenth about once in 1,000 times.
+_FEW_COPIES, _SAMPLE_ROOTS = 0.02, 16
 
 
 class Protocol(NamedTuple):
@@ -24,6 +31,31 @@ class Protocol(NamedTuple):
     # For each row of the first set and of the last, its partners in the other.
     positives: tuple[Integers, Integers]
     negatives: tuple[Integers, Integers]
+
+    @classmethod
+    def of(cls, job: Job, labels: Labels, groups: tuple[Codes, Codes]) -> "Protocol":
+        first, last = job.sets[0].codes, job.sets[-1].codes
+        same, negatives = zip(_partners(first, last), _partners(last, first), strict=True)
+        keys = [
+            np.where(codes < 0, -1, codes.astype(np.int64) << 32 | group)
+            for codes, group in zip((first, last), groups, strict=True)
+        ]
+        positives = same[0] - _matches(*keys), same[1] - _matches(*keys[::-1])
+        return cls(job, labels, groups, positives, negatives)
+
+    def without_copies(self, passes: Passes) -> "Protocol | None":
+        """With one row of each item in each set. None if that drops no pair, or all of a kind."""
+        n_classes, metric = len(self.labels.classes), self.job.metric
+        codes = (
+            _distinct_codes(rows.matrix, rows.codes, n_classes, metric, passes)
+            for rows in self.job.sets
+        )
+        found = self.of(_recoded(self.job, codes), self.labels, self.groups)
+        return found if found.n_same and 0 < found.n_different < self.n_different else None
+
+    @property
+    def classes_with_positives(self) -> int:
+        return len(np.unique(self.job.sets[0].codes[self.positives[0] > 0]))
 
     @property
     def is_one_set(self) -> bool:
@@ -45,8 +77,7 @@ def protocol_of(
         raise ValueError("y is needed: give each row's label")
     job, labels = labeled_job(X, y, against, metric, unlabeled)
     sets = [without_class(labels._replace(codes=rows.codes), ignore) for rows in job.sets]
-    kept = (rows._replace(codes=each.codes) for rows, each in zip(job.sets, sets, strict=True))
-    job, labels = Job(tuple(kept), metric), sets[0]
+    job, labels = _recoded(job, (each.codes for each in sets)), sets[0]
     refuse_minus_one(labels, unlabeled, "; to drop its rows, pass ignore=-1")
     first, last = job.sets[0].codes, job.sets[-1].codes
     if not labels.sizes.any():
@@ -58,24 +89,46 @@ def protocol_of(
             f"y: there is only one class, {labels.classes.tolist()[0]!r:.60}, so no pair has two "
             "labels; label rows of at least two classes"
         )
-    mine, theirs = _group_codes(groups, job)
-    same, negatives = zip(_partners(first, last), _partners(last, first), strict=True)
-    if not (same[0] > (against is None)).any():
+    codes = _group_codes(groups, job)
+    if not (_partners(first, last)[0] > (against is None)).any():
         cause = "no two rows" if against is None else "no row of X and row of against"
         raise ValueError(f"y: {cause} share a label, so there is no positive pair")
-    keys = [
-        np.where(codes < 0, -1, codes.astype(np.int64) << 32 | group)
-        for codes, group in ((first, mine), (last, theirs))
-    ]
-    positives = same[0] - _matches(*keys), same[1] - _matches(*keys[::-1])
-    if not positives[0].any():
+    protocol = Protocol.of(job if groups is None else job.tagged("group", *codes), labels, codes)
+    if not protocol.n_same:
         raise ValueError(
             "groups: every same-label pair lies within one group, so no positive pair is left"
         )
     for rows in job.sets:
         warn_of_lost_distances(rows.matrix, metric, rows.name)
-    job = job if groups is None else job.tagged("group", mine, theirs)
-    return Protocol(job, labels, (mine, theirs), positives, negatives)
+    return protocol
+
+
+def _recoded(job: Job, codes: Iterable[Codes]) -> Job:
+    sets = (rows._replace(codes=new) for rows, new in zip(job.sets, codes, strict=True))
+    return Job(tuple(sets), job.metric)
+
+
+def _distinct_codes(
+    rows: Matrix, codes: Codes, n_classes: int, metric: str, passes: Passes
+) -> Codes:
+    """With -1 for all but one row of each item. A sample shows whether that is worth a search."""
+    labeled, passes = np.flatnonzero(codes >= 0), Passes(passes.threads, None, passes.memory_limit)
+    size = min(len(labeled), int(_SAMPLE_ROOTS * len(labeled) ** 0.5))
+    sample = np.sort(np.random.default_rng(0).choice(labeled, size, replace=False))
+    matrix = selected(rows, sample, passes.is_frugal)
+    repeats = size - len(
+        np.unique(find_copies(matrix, metric, passes.threads, passes=passes).first)
+    )
+    if repeats * len(labeled) <= _FEW_COPIES * size**2:
+        return codes
+    matrix, codes = selected(rows, labeled, passes.is_frugal), codes.copy()
+    first, places = (
+        find_copies(matrix, metric, passes.threads, passes=passes).first,
+        np.arange(len(labeled)),
+    )
+    if are_items(first, n_classes, [matrix], places):
+        codes[labeled[stand_ins(first, codes[labeled]) != places]] = -1
+    return codes
 
 
 def _group_codes(groups: Any, job: Job) -> tuple[Codes, Codes]:

@@ -27,8 +27,7 @@ class Units(NamedTuple):
 
     @classmethod
     def of(cls, protocol: Protocol, resample: str | None) -> "Units":
-        sets = protocol.job.sets
-        with_positives = len(np.unique(sets[0].codes[protocol.positives[0] > 0]))
+        sets, with_positives = protocol.job.sets, protocol.classes_with_positives
         if resample == "classes" and with_positives < 3:
             raise ValueError("resample='classes' needs positive pairs in three classes or more")
         are_classes = resample == "classes" or (not resample and with_positives >= FEWEST_CLASSES)

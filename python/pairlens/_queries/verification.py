@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -13,7 +14,7 @@ from .._base.types import Progress
 from .._base.watch import watching
 from .._counting import Passes, refuse_cuda
 from .curve import Curve, Questions
-from .protocol import protocol_of
+from .protocol import Protocol, protocol_of
 from .thresholds import Thresholds
 from .uncertainty import Roc, Units, cost_interval, eer_interval, tar_interval
 from .verification_result import Verification
@@ -82,6 +83,38 @@ def verification(
         raise ValueError(f"resample must be 'classes' or 'rows', not {resample!r}")
     passes = Passes(threads, progress, memory_limit, checkpoint, client)
     protocol = protocol_of(X, y, against, groups, metric, unlabeled, ignore)
+    result = _measured(protocol, rates, prior, confidence, resample, passes)
+    # The figures are those of these pairs. But a copy is no new evidence, so the intervals also
+    # span those of the distinct rows.
+    if distinct := protocol.without_copies(passes):
+        units = result.resample if distinct.classes_with_positives > 2 else "rows"
+        result = _spanning(result, _measured(distinct, rates, prior, confidence, units, passes))
+    passes.finish()
+    return result
+
+
+def _spanning(result: Verification, other: Verification) -> Verification:
+    def hull(*intervals: tuple[float, float]) -> tuple[float, float]:
+        return float(np.min(intervals)), float(np.max(intervals))  # NaN if either is
+
+    return replace(
+        result,
+        tar_interval={
+            f: hull(ends, other.tar_interval[f]) for f, ends in result.tar_interval.items()
+        },
+        eer_interval=hull(result.eer_interval, other.eer_interval),
+        min_dcf_interval=hull(result.min_dcf_interval, other.min_dcf_interval),
+    )
+
+
+def _measured(
+    protocol: Protocol,
+    rates: list[float],
+    prior: float,
+    confidence: float,
+    resample: str | None,
+    passes: Passes,
+) -> Verification:
     units, n_same, n_different = Units.of(protocol, resample), protocol.n_same, protocol.n_different
 
     # As the rate is written: in floats, 0.29 of 100 pairs would be 28.
@@ -103,7 +136,6 @@ def verification(
     *at_rates, at_crossing, at_cheapest = (
         units.rates(ends, confidence) for ends in search.around_units(cuts)
     )
-    passes.finish()
     radii, same, different = _points(search.outline, curve, questions)
     roc = _roc(same / n_same, different, n_different)
     intervals = {rate: (1.0, 1.0) if rate == 1 else (math.nan, math.nan) for rate in rates}
@@ -124,12 +156,12 @@ def verification(
         same=same,
         different=different,
         n=protocol.job.n_rows,
-        n_against=None if against is None else len(job.sets[1].codes),
+        n_against=None if protocol.is_one_set else len(job.sets[1].codes),
         n_classes=len(protocol.labels.classes),
         prior=prior,
         confidence=confidence,
         resample="classes" if units.are_classes else "rows",
-        metric=metric,
+        metric=job.metric,
     )
 
 

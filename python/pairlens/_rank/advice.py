@@ -29,7 +29,7 @@ def labels_to_decide(estimate: Estimate, available: int, random: np.random.Gener
 
     The new labels are taken to test the probes as they are, with everything normal.
     """
-    doubt = np.cov(estimate.draws.T)
+    doubt = np.cov(estimate.contests.T)
     for count in (count for count in _MORE_LABELS if count <= available):
         seen = doubt + estimate.row_covariance / (ROW_WORTH * count)
         learned = doubt @ np.linalg.pinv(seen, hermitian=True) @ doubt

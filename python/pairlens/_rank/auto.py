@@ -1,43 +1,43 @@
 """`method="auto"`: estimate each probe's accuracy, on a pool whose labels the encoders vote on.
 
 A probe's predictions on the pool are known, and only the pool's labels are not. So every encoder
-guesses them, the guesses vote, and a probe is scored by its agreement with the vote, in each world
-that the labels leave possible. As the labels grow in number, or the pool shrinks, the estimate
-becomes cross-validated accuracy.
+guesses them, the guesses vote, and a probe is scored by its agreement with the vote, under each
+hypothesis that the labels leave possible. As the labels grow in number, or the pool shrinks, the
+estimate becomes cross-validated accuracy.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from .._base.types import Floats
-from .._stats.probe import MOST_CLASSES_TO_FIT
+from .encoder_fit import EncoderFit
 from .held_out import HeldOut
-from .opinions import Opinion
 from .picked import for_picked_labels, seems_picked
-from .pool import FOREIGN_SHARES, survey_pool, voters_points
+from .posterior import FOREIGN_SHARES, RELIABILITIES, Posterior
 from .task import Task
 from .vote import Vote
-from .worlds import TRUSTS, Worlds, weigh_worlds
 
-# Set with the constants of worlds.py.
-_POOL_WORTH = 190, 1200  # in test rows, at no trust and at full trust
+# Set with the constants of posterior.py.
+_POOL_WORTH = 150, 1600  # in test rows, if the vote is useless and if it is always right
 _SMALL_POOL = 30  # rows, at which a pool is worth half that
-_LABELS_TO_OUTGROW = 100  # past this many, probes know more than the vote, and its worth fades
-# The variance of an accuracy, over that of one coin toss, for each share of the rows that the vote
-# does not explain or on which it differs from every probe.
-_STRAY_VARIANCE = 0.012
+_LABELS_TO_OUTGROW = 85  # past this many, probes know more than the vote, and its worth fades
+_CLASS_WORTH = 10  # past this many labels, a class's own say more of it than the vote does
+# What a probe gains by erring apart from the vote, and by finding what other probes do.
+_BY_INDEPENDENCE, _BY_CONSENSUS = 0.27, 0.52
+_VARIANCES = 0.0003, 0.0023  # of an accuracy: least, and by the share of rows that is unexplained
 _LEAST_DOUBT = 0.002  # or a hair of margin would decide between probes that predict alike
-_DISSENT = 1 / 3  # the vote errs like the mean of three guesses
-_CLASS_WORTH = 10  # past this many labels, a class's own say more of it than one trust for all
-_ALIKE_POWER = 8  # probes share their errors only if they nearly always agree
-_SELF_AGREEMENT = 0.08  # what a probe gains on a half-trusted vote by sharing its errors, × 4
+# Which probe is best turns on the few rows that they dispute, where the vote is at its weakest. So
+# a contest gets more variance, and a chance of being void, both by the leader's error.
+_DISPUTED, _VOID = 0.011, 0.4
 
 
 class Estimate(NamedTuple):
     scores: Floats  # (encoders,)
     draws: Floats  # (draws, encoders) of plausible true accuracies
+    contests: Floats  # the same, calibrated for their differences
     class_accuracies: Floats  # (encoders, classes)
     class_shares: Floats
     row_covariance: Floats  # of the encoders' hits on one more labelled row
@@ -48,75 +48,75 @@ class Estimate(NamedTuple):
 
 
 def estimate_accuracies(
-    opinions: Sequence[Opinion], task: Task, n_draws: int, random: np.random.Generator
+    fits: Sequence[EncoderFit], task: Task, n_draws: int, random: np.random.Generator
 ) -> Estimate:
-    predictions = np.array([opinion.predictions for opinion in opinions])
-    held = HeldOut(opinions, predictions, task)
+    predictions = np.array([fit.predictions for fit in fits])
+    held = HeldOut(fits, predictions, task)
 
     def noise(covariance: Floats, scales: Floats | float) -> Floats:
         return normal_draws(covariance, n_draws, random) * np.sqrt(np.reshape(scales, (-1, 1)))
 
     if not task.n_pool:
         shares = task.class_sizes / task.n_labeled
-        scores = held.class_rates @ shares
-        draws = scores + noise(held.one_row, 1 / held.test_rows)
-        return Estimate(scores, draws, held.class_rates, shares, held.one_row)
+        scores = held.recalls @ shares
+        draws = scores + noise(held.row_covariance, 1 / held.test_rows)
+        return Estimate(scores, draws, draws, held.recalls, shares, held.row_covariance)
 
-    vote = Vote(opinions, task)
-    worlds = weigh_worlds(predictions, vote, survey_pool(opinions, vote, task), task)
-    chances, fullness = worlds.chances, task.n_pool / (task.n_pool + _SMALL_POOL)
-    worth = np.interp(TRUSTS**2, [0, 1], _POOL_WORTH) * fullness
+    vote = Vote(fits, held.kappa, task)
+    posterior = Posterior(predictions, vote, task)
+    chances, shares = posterior.chances, posterior.mean_shares
+    fullness = task.n_pool / (task.n_pool + _SMALL_POOL)
+    worth = np.interp(RELIABILITIES**2, [0, 1], _POOL_WORTH) * fullness
     worth /= 1 + (len(task.held_out) / _LABELS_TO_OUTGROW) ** 2
-    by_labels = held.test_rows / (held.test_rows + worth)  # the labels' say, at each trust
-    by_vote = worlds.accuracies + _shared_errors(worlds, vote, held, task)[:, :, None]
-    by_rates = worlds.shares @ held.class_rates.T
-    accuracies = by_vote + by_labels[:, None, None, None] * (by_rates - by_vote)
-    scores, shares = np.tensordot(chances, accuracies, 3), np.tensordot(chances, worlds.shares, 3)
-    mean_say = chances.sum(axis=(1, 2)) @ by_labels
-    recalls = worlds.class_accuracies + mean_say * (held.class_rates - worlds.class_accuracies)
+    by_labels = held.test_rows / (held.test_rows + worth)  # the labels' say, at each reliability
+    # By reliability and foreign share: the rows where the vote is luck, or no probe follows it.
+    unexplained = 1 - np.outer(RELIABILITIES, posterior.agreements.max(axis=1))
+    by_vote = posterior.accuracies + _unseen_skill(posterior, unexplained, vote, held)[:, :, None]
+    by_recalls = posterior.shares @ held.recalls.T
+    accuracies = by_vote + by_labels[:, None, None, None] * (by_recalls - by_vote)
+    scores, mean_say = np.tensordot(chances, accuracies, 3), chances.sum(axis=(1, 2)) @ by_labels
+    recalls = posterior.recalls + mean_say * (held.recalls - posterior.recalls)
 
     picks = random.choice(chances.size, n_draws, p=chances.ravel())
-    t, f, k = np.unravel_index(picks, chances.shape)
-    of_vote = (1 - by_labels[t]) ** 2 / fullness
+    r, f, k = np.unravel_index(picks, chances.shape)
+    of_vote, contrasts = (1 - by_labels[r]) ** 2 / fullness, recalls - recalls.mean(axis=1)[:, None]
     # The labelled rows are one sample, and the pool is another.
-    of_samples = by_labels[t] ** 2 * (1 / max(held.test_rows, 1) + fullness**2 / task.n_pool)
+    of_samples = by_labels[r] ** 2 * (1 / max(held.test_rows, 1) + fullness**2 / task.n_pool)
     draws = (
-        accuracies[t, f, k]
-        + noise(held.tosses, of_vote * _STRAY_VARIANCE * worlds.unexplained[t, f])
-        + noise(vote.dissent(predictions), of_vote * _DISSENT * TRUSTS[t] ** 2)
-        + noise(held.one_row, of_samples)
-        + noise(held.twins, _LEAST_DOUBT**2)
+        accuracies[r, f, k]
+        + noise(held.kappa, of_vote * (_VARIANCES[0] + _VARIANCES[1] * unexplained[r, f]))
+        + noise(held.row_covariance, of_samples)
+        + noise(contrasts @ contrasts.T, posterior.variances[r, k])
+        + noise(held.are_equal, _LEAST_DOUBT**2)
     )
-    if task.n_classes <= MOST_CLASSES_TO_FIT:  # among more, the doubts about the shares cancel
-        draws += (
-            _share_errors(worlds.shares[t, f, k], worlds.variances[t, 0, k], random) @ recalls.T
-        )
-    if is_picked := seems_picked(voters_points(opinions, vote), task):
+    error, reliance = max(1 - scores.max(), 0), (1 - mean_say) ** 2
+    contests = draws + noise(held.kappa, reliance * error * _DISPUTED)
+    # With no label to check, a tidy vote is no sign that the labels mean what it does.
+    void = slice(int(n_draws * (_VOID * error * reliance if len(task.held_out) else 0.5)))
+    contests[void] = scores.mean() + noise(held.kappa, scores.var())[void]
+    if is_picked := seems_picked(vote.points, task):
         scores, draws = for_picked_labels(scores, draws, task, random)
     recalls = _class_accuracies(recalls, held, scores, shares, task)
     foreign = chances.sum(axis=(0, 2))[1:] + 1e-300
-    uneven, share = chances[..., 1:].sum(), foreign @ FOREIGN_SHARES[1:] / foreign.sum()
-    found = float(uneven), float(foreign.sum()), float(share)
-    return Estimate(scores, draws, recalls, shares, held.one_row, *found, is_picked)
+    found = chances[..., 1:].sum(), foreign.sum(), foreign @ FOREIGN_SHARES[1:] / foreign.sum()
+    return Estimate(
+        scores, draws, contests, recalls, shares, held.row_covariance, *found, is_picked
+    )
 
 
-def _shared_errors(worlds: Worlds, vote: Vote, held: HeldOut, task: Task) -> Floats:
-    """What to add to an accuracy from agreement, by trust, foreign share and encoder.
+def _unseen_skill(posterior: Posterior, unexplained: Floats, vote: Vote, held: HeldOut) -> Floats:
+    """What agreement with the vote misses, by reliability, foreign share and encoder.
 
-    A probe agrees with its own encoder's wrong guesses. And one that errs apart from the vote is
-    right on some of the rows where the vote is wrong.
+    A probe that errs apart from the vote is right on some rows where that is wrong. And unrelated
+    probes agree beyond chance only as far as each finds something (Dawid and Skene 1979).
     """
-    own_say = (4 * held.tosses) ** _ALIKE_POWER @ vote.encoder_weights
-    hidden = vote.independence * (worlds.agreements - 1 / task.n_classes)
-    trust, unexplained = TRUSTS[:, None, None], worlds.unexplained[..., None]
-    return trust * (unexplained * hidden - _SELF_AGREEMENT * (1 - trust) * own_say)
-
-
-def _share_errors(shares: Floats, variances: Floats, random: np.random.Generator) -> Floats:
-    """For each line of `shares`, a Dirichlet draw around it, less the line."""
-    counts = np.maximum(1 / (shares.shape[1] * variances) - 1, 1)
-    drawn = random.gamma(shares * counts[:, None]) + 1e-12
-    return drawn / drawn.sum(axis=1, keepdims=True) - shares
+    reliability, predicted = RELIABILITIES[:, None, None], posterior.predicted[:, 0]
+    independence = 1 - vote.likeness**2 @ vote.encoder_weights
+    apart = independence * (posterior.agreements - 1 / predicted.shape[1]) * unexplained[..., None]
+    excess = (held.agreement - predicted @ predicted.T) * (1 - vote.likeness)
+    weights = softmax(-np.log(vote.likeness.sum(axis=1)))
+    consensus = excess @ weights - weights @ excess @ weights
+    return reliability * _BY_INDEPENDENCE * apart + (1 - reliability) * _BY_CONSENSUS * consensus
 
 
 def _class_accuracies(
@@ -124,7 +124,7 @@ def _class_accuracies(
 ) -> Floats:
     """Move each class toward its own labels, and then those in doubt so as to meet the mean."""
     checked = np.where(task.class_sizes > 1, task.class_sizes, 0) ** 2
-    recalls = recalls + (held.class_rates - recalls) * checked / (checked + _CLASS_WORTH**2)
+    recalls = recalls + (held.recalls - recalls) * checked / (checked + _CLASS_WORTH**2)
     room = recalls * (1 - recalls) + 1e-9
     return (recalls + room * ((scores - recalls @ shares) / (room @ shares))[:, None]).clip(0, 1)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from .._base.types import Codes, Floats, Mask
-from .opinions import Opinion
+from .encoder_fit import EncoderFit
 from .task import Task
 
 # Both were set so that stated probabilities come true in the selection study.
@@ -15,28 +15,24 @@ _PRIOR_ROWS = 3  # of coin tosses, so that a few hits in a row prove no accuracy
 
 
 class HeldOut:
-    """Each matrix is a covariance between the encoders, but for `class_rates`."""
+    """Each matrix is between the encoders, but for `recalls`."""
 
-    def __init__(self, opinions: Sequence[Opinion], predictions: Codes, task: Task) -> None:
+    def __init__(self, fits: Sequence[EncoderFit], predictions: Codes, task: Task) -> None:
         rows, labels, m = task.held_out, task.codes[task.held_out], len(task.held_out)
-        margins = np.array([opinion.margins[rows] for opinion in opinions])
+        margins = np.array([fit.margins[rows] for fit in fits])
         hits = _smoothed_hits(predictions[:, rows] == labels, margins)
         mean = hits.sum(axis=1, keepdims=True) / max(m, 1)
         sums = np.array([np.bincount(labels, each, task.n_classes) for each in hits])
-        self.class_rates = np.where(task.class_sizes > 1, sums / task.class_sizes, mean)
+        self.recalls = np.where(task.class_sizes > 1, sums / task.class_sizes, mean)
         self.test_rows = ROW_WORTH * m
-        first = task.n_labeled if task.n_pool else 0
-        self.tosses = _toss_covariance(predictions[:, first:], task.n_classes)
+        judged, chance = predictions[:, task.n_labeled if task.n_pool else 0 :], 1 / task.n_classes
+        self.agreement = np.array([(judged == each).mean(axis=1) for each in judged])
+        # Brennan and Prediger's: also the correlation of the hits on a row with a random label.
+        self.kappa = (self.agreement - chance) / (1 - chance)
         spread = (hits - mean) @ (hits - mean).T
-        self.one_row = (_PRIOR_ROWS * self.tosses + spread) / (_PRIOR_ROWS + m)
+        self.row_covariance = (_PRIOR_ROWS * self.kappa / 4 + spread) / (_PRIOR_ROWS + m)
         alike = np.array([np.isclose(margins, each).all(axis=1) for each in margins])
-        self.twins = 1.0 * (alike & np.isclose(self.tosses, 1 / 4))
-
-
-def _toss_covariance(predictions: Codes, n_classes: int) -> Floats:
-    """Of the encoders' hits on a row with a random label, scaled to the variance of a fair coin."""
-    alike = np.array([(predictions == each).mean(axis=1) for each in predictions])
-    return (alike - 1 / n_classes) / (1 - 1 / n_classes) / 4
+        self.are_equal = 1.0 * (alike & (self.agreement == 1))
 
 
 def _smoothed_hits(hits: Mask, margins: Floats) -> Floats:

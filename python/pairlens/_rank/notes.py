@@ -2,28 +2,27 @@
 
 from collections.abc import Iterator
 
-from .._base.labels import Labels
+import numpy as np
+
 from .._stats.probe import MOST_CLASSES_TO_FIT
 from .._views.words import listed, shortened
 from .auto import Estimate
 from .task import Task
 
 # A finding is told past this chance. Of 180 tidy tasks, none passed the first and 4% the second.
-_TELL_UNEVEN, _TELL_FOREIGN = 0.8, 0.7
+_TELL_UNEVEN, _TELL_FOREIGN = 0.95, 0.8
 _LOPSIDED = 1.8  # the largest class share over the smallest
 _FEW_LABELS = 100
 
 
-def about_rows(labels: Labels, task: Task) -> Iterator[str]:
-    n_labeled = labels.sizes.sum()
-    for used, given, copies, kind in (
-        (task.n_labeled, n_labeled, task.n_copies[0], "labelled"),
-        (task.n_pool, len(labels.codes) - n_labeled, task.n_copies[1], "unlabelled"),
-    ):
-        if used + copies < given:
-            yield f"Used a random {used + copies:,} of the {given:,} {kind} rows; see max_rows."
-        if copies:
-            yield f"Left out as copies or near-copies of another row: {copies:,} {kind}."
+def about_sampling(task: Task) -> Iterator[str]:
+    given, copies = (
+        np.bincount(codes < 0, minlength=2) for codes in (task.labels.codes, task.copies)
+    )
+    drawn = copies + np.array([task.n_labeled, task.n_pool])
+    for kind, used, n in zip(("labelled", "unlabelled"), drawn, given, strict=True):
+        if used < n:
+            yield f"Used a random {used:,} of the {n:,} {kind} rows; see max_rows."
 
 
 def about_score(method: str, flat: list[str]) -> Iterator[str]:
@@ -32,7 +31,7 @@ def about_score(method: str, flat: list[str]) -> Iterator[str]:
         yield f"Placed last whatever the score, since all the rows look alike: {listed(flat)}."
 
 
-def about_estimate(estimate: Estimate, low: float, labels: Labels, task: Task) -> Iterator[str]:
+def about_estimate(estimate: Estimate, low: float, task: Task) -> Iterator[str]:
     """`low` is the lower end of the leader's interval."""
     shares = estimate.class_shares[task.code_of_class]
     if task.n_classes > MOST_CLASSES_TO_FIT:
@@ -53,7 +52,7 @@ def about_estimate(estimate: Estimate, low: float, labels: Labels, task: Task) -
         )
     if estimate.chance_uneven > _TELL_UNEVEN and shares.max() > _LOPSIDED * shares.min():
         most, least = (
-            f"{shares[c]:.0%} seem to be {shortened(labels.classes[c])}"
+            f"{shares[c]:.0%} seem to be {shortened(task.labels.classes[c])}"
             for c in (shares.argmax(), shares.argmin())
         )
         yield (

@@ -1,6 +1,6 @@
 """Ranking by a published score, with the jackknife for its uncertainty."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from .._base.types import Codes, Floats, Matrix
 from .._counting import nearest_neighbors
 from .._stats import transferability as formulas
 from .._stats.components import Spectrum
+from .._stats.parallel import raise_if_cancelled
 from .paper_score import count_evidence, paper_score
 from .task import Task
 
@@ -36,7 +37,7 @@ def jackknifed_scores(method: str, matrix: Matrix, task: Task) -> list[float]:
     for group in range(min(_GROUPS, len(rows))):
         labelings.append(task.codes.copy())
         labelings[-1][rows[group::_GROUPS]] = -1
-    return published_scores(method, matrix[task.rows], labelings, task.metric, task.end_if_stopped)
+    return published_scores(method, matrix[task.rows], labelings, task.metric)
 
 
 def is_flat(method: str, matrix: Matrix, task: Task) -> bool:
@@ -58,17 +59,13 @@ def jackknife_draws(scores: Floats, n_draws: int, random: np.random.Generator) -
 
 
 def published_scores(
-    method: str,
-    matrix: Matrix,
-    labelings: Sequence[Codes],
-    metric: str,
-    between_steps: Callable[[], None] = lambda: None,
+    method: str, matrix: Matrix, labelings: Sequence[Codes], metric: str
 ) -> list[float]:
     """One encoder's score under each labelling of its rows, on one thread."""
 
     def paced() -> Iterator[Codes]:
         for codes in labelings:
-            between_steps()
+            raise_if_cancelled()
             yield codes
 
     if method == "paper":

@@ -1,46 +1,38 @@
 """`rank`: check the arguments, score every encoder, and put them in order."""
 
-import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-from .._base.arguments import (
-    check_confidence,
-    check_method,
-    check_metric,
-    check_progress,
-    check_seed,
-    check_threads,
-    whole_number,
-)
+from .._base.arguments import check_confidence, check_method, whole_number
 from .._base.blas import blas_threads
 from .._base.caller import warn_caller
 from .._base.encoders import check_encoders
 from .._base.intervals import central_interval
-from .._base.labels import UNSET, Labels, check_labels, require_classes_to_learn
+from .._base.labels import UNSET, require_classes_to_learn
 from .._base.limits import MAX_ROWS
 from .._base.types import Floats, Matrix, Progress
 from .._base.watch import watching
-from .._stats.parallel import for_each_encoder
+from .._stats.parallel import in_parallel, steps_of
+from .._stats.sampling import Inputs, notes_on_rows
 from . import notes, published
 from .advice import chances_near_best, chances_of_winning, labels_to_decide
 from .auto import Estimate, estimate_accuracies
-from .opinions import form_opinion
+from .encoder_fit import fit_encoder
 from .paper_score import count_evidence
 from .parts import DECISIVE, Evidence
 from .result import Ranking
-from .task import Task, sample_task
+from .task import Task
 
 METHODS = ("auto", *published.METHODS)
-_DRAWS = 10_000
-_T = TypeVar("_T")
+_DRAWS = 6000
 
 
 @watching("encoders")
+@blas_threads(1)
 def rank(
     encoders: Mapping[str, Any],
     y: Any,
@@ -89,10 +81,6 @@ def rank(
     progress : callable, optional
         Called with (steps done, steps in all).
 
-    Returns
-    -------
-    Ranking
-
     Examples
     --------
     >>> sides = [0, 1, 2, 3, 10, 11, 12, 13]
@@ -101,47 +89,39 @@ def rank(
     'sides'
     """
     check_method(method, METHODS)
-    confidence, report = check_confidence(confidence), check_progress(progress)
-    max_rows, threads = whole_number(max_rows, "max_rows", MAX_ROWS), check_threads(threads)
-    seed = check_seed(seed)
-    matrices = check_encoders(encoders, check_metric(metric))
-    labels = check_labels(y, len(next(iter(matrices.values()))), unlabeled)
-    require_classes_to_learn(labels)
+    confidence = check_confidence(confidence)
+    max_rows = whole_number(max_rows, "max_rows", MAX_ROWS)
     # By name, so that the order in which encoders are given changes nothing.
-    matrices = dict(sorted(matrices.items()))
-    done, total = itertools.count(1), 2 * len(matrices)
-
-    def step() -> None:
-        report(next(done), total)
-
-    def each(function: Callable[[Matrix], _T]) -> list[_T]:
-        return for_each_encoder(function, matrices.values(), threads, step, task.stopped.set)
-
-    random = np.random.default_rng(seed)
-    with blas_threads(1):
-        task = sample_task(list(matrices.values()), labels, max_rows, metric, seed, threads)
-        _check_task(task, method, matrices)
-        evidence = {}
-        for name, X in matrices.items():
-            evidence[name] = count_evidence(X[task.rows], [task.codes], metric, threads, device)[0]
-            step()
-        standings = partial(_as_ranking, evidence, method, confidence, labels, task)
-        if method == "auto":
-            opinions = each(partial(form_opinion, task=task))
-            estimate = estimate_accuracies(opinions, task, _DRAWS, random)
-            ranking = standings(estimate.scores, estimate.draws, [])
-            return _with_accuracies(ranking, list(matrices), estimate, labels, task, random)
-        table = np.array(each(partial(published.jackknifed_scores, method, task=task)))
+    matrices = dict(sorted(check_encoders(encoders, metric).items()))
+    inputs = Inputs(matrices, y, unlabeled, metric, seed, threads)
+    step, threads = steps_of(progress, 2 * len(matrices)), inputs.threads
+    require_classes_to_learn(inputs.labels)
+    task, evidence, random = Task(inputs, max_rows), {}, np.random.default_rng(inputs.seed)
+    _check_task(task, method, matrices)
+    for name, X in matrices.items():
+        (evidence[name],) = count_evidence(X[task.rows], [task.codes], metric, threads, device)
+        step()
+    standings = partial(_as_ranking, evidence, method, confidence, task)
+    if method == "auto":
+        fits = in_parallel(partial(fit_encoder, task=task), matrices.values(), threads, step)
+        estimate = estimate_accuracies(fits, task, _DRAWS, random)
+        ranking = standings(estimate.scores, estimate.draws, estimate.contests)
+        scaled = [name for name, fit in zip(matrices, fits, strict=True) if fit.is_standardized]
+        return _with_accuracies(ranking, estimate, task, scaled, random)
+    score = partial(published.jackknifed_scores, method, task=task)
+    table = np.array(in_parallel(score, matrices.values(), threads, step))
     flat = [name for name, X in matrices.items() if published.is_flat(method, X, task)]
     flat *= len(flat) < len(matrices)
-    ranking = standings(table[:, 0], published.jackknife_draws(table, _DRAWS, random), flat)
+    draws = published.jackknife_draws(table, _DRAWS, random)
+    ranking = standings(table[:, 0], draws, np.where(np.isin(list(matrices), flat), -np.inf, draws))
     return replace(ranking, notes=(*ranking.notes, *notes.about_score(method, flat)))
 
 
 def _check_task(task: Task, method: str, matrices: dict[str, Matrix]) -> None:
     if not len(task.held_out) and not (method == "auto" and task.n_pool):
+        copies = " and its copies" if (task.copies >= 0).any() else ""
         raise ValueError(
-            f"every class in y has one labelled row{' and its copies' * bool(task.n_copies[0])}, "
+            f"every class in y has one labelled row{copies}, "
             "so nothing can be checked; label a second row of each, or use the auto method with "
             "unlabelled rows"
         )
@@ -157,14 +137,13 @@ def _as_ranking(
     evidence: dict[str, Evidence],
     method: str,
     confidence: float,
-    labels: Labels,
     task: Task,
     scores: Floats,
     draws: Floats,
-    last: list[str],
+    contests: Floats,
 ) -> Ranking:
-    is_last = np.array([name in last for name in evidence])
-    chances = chances_of_winning(np.where(is_last, -np.inf, draws))
+    """An encoder whose `contests` are -inf comes last."""
+    labels, chances, is_last = task.labels, chances_of_winning(contests), np.isneginf(contests[0])
     order = np.lexsort((-scores, is_last))
     low, high = central_interval(draws, confidence)
     columns = np.array([scores, np.minimum(low, scores), np.maximum(high, scores), chances])
@@ -187,32 +166,26 @@ def _as_ranking(
         n_pool_used=task.n_pool,
         classes=labels.classes,
         class_sizes=labels.sizes,
-        notes=tuple(notes.about_rows(labels, task)),
-        n_copies=sum(task.n_copies),
+        notes=(*notes.about_sampling(task), *notes_on_rows(len(task.copies), [])),
+        n_copies=len(task.copies),
     )
 
 
 def _with_accuracies(
-    ranking: Ranking,
-    names: list[str],
-    estimate: Estimate,
-    labels: Labels,
-    task: Task,
-    random: np.random.Generator,
+    ranking: Ranking, estimate: Estimate, task: Task, scaled: list[str], random: np.random.Generator
 ) -> Ranking:
-    """Add what only the auto method knows. `names` are in the order of the estimate."""
-    near_best = chances_near_best(estimate.draws)
+    """Add what only the auto method knows. `scaled` are the encoders that it standardised."""
+    places = {name: sorted(ranking.scores).index(name) for name in ranking.scores}
+    near_best, low = chances_near_best(estimate.contests), ranking.intervals[ranking.best][0]
     by_class = estimate.class_accuracies[:, task.code_of_class]
-    low = ranking.intervals[ranking.best][0]
+    available = ranking.n - ranking.n_labeled
     is_open = near_best.max() < DECISIVE and len(task.held_out)
-    available = len(labels.codes) - ranking.n_labeled
+    said = *ranking.notes, *notes_on_rows(0, scaled), *notes.about_estimate(estimate, low, task)
     return replace(
         ranking,
-        notes=(*ranking.notes, *notes.about_estimate(estimate, low, labels, task)),
-        probability_near_best={
-            name: float(near_best[names.index(name)]) for name in ranking.scores
-        },
-        class_accuracy={name: by_class[names.index(name)] for name in ranking.scores},
+        notes=said,
+        probability_near_best={name: float(near_best[place]) for name, place in places.items()},
+        class_accuracy={name: by_class[place] for name, place in places.items()},
         class_shares=estimate.class_shares[task.code_of_class],
         foreign_share=estimate.chance_foreign * estimate.foreign_share,
         labels_to_decide=labels_to_decide(estimate, available, random) if is_open else None,

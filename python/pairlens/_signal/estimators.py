@@ -3,18 +3,21 @@
 Signals are differences of these losses, so every estimator obeys the chain rule exactly.
 """
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
-from scipy.special import digamma
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
+from scipy.special import digamma, softmax
 
+from .._base.caller import warn_caller
+from .._base.limits import require_memory
 from .._base.types import Floats, Mask
 from .._counting import PairCounts, count_pairs, default_radii, nearest_neighbors
-from .blocks import Block, joint_cells, refine, side_by_side
+from .._stats.copies import equal_in_all
+from .._stats.probe import Probes
+from .._stats.sampling import FOLDS
+from .blocks import Block, joint_cells, side_by_side
 from .pool import PricedScores, pool, priced
 from .predictors import predictions
 from .sample import Sample
@@ -38,7 +41,30 @@ class Fit:
         return float(self.losses.mean())
 
 
-Extend = Callable[[Fit, Block], Fit]
+class Estimator:
+    """The default pools what the old blocks say, what the new one says, and what all say at once.
+
+    Every held-out cross-entropy bounds the entropy from above, so the least one is kept. The old
+    fit is among them, and so a signal is never negative.
+    """
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._alone = sample, cache(lambda block: _pooled((block,), [], sample))
+
+    def extend(self, fit: Fit, block: Block) -> Fit:
+        blocks, method = (*fit.blocks, block), self._sample.method
+        if method == "probe":
+            return _probe(blocks, self._sample)
+        if method != "auto":
+            return Fit(blocks, _LOSSES[method](blocks, self._sample), method)
+        if any(old.spans(block) for old in fit.blocks):
+            return fit
+        fits = [fit, self._alone(block)]
+        if fit.blocks:
+            fits.append(
+                _pooled(blocks, [each.pooled for each in fits if each.pooled], self._sample)
+            )
+        return replace(min(fits, key=lambda each: each.entropy), blocks=blocks)
 
 
 def no_features(sample: Sample) -> Fit:
@@ -46,49 +72,11 @@ def no_features(sample: Sample) -> Fit:
     return Fit((), -np.log2(sample.prior[codes]), "class sizes", codes == sample.prior.argmax())
 
 
-def estimator(method: str, sample: Sample) -> Extend:
-    """The function that adds one more block to a fit."""
-    if method == "auto":
-        return _Pooled(sample).extend
-
-    def extend(fit: Fit, block: Block) -> Fit:
-        blocks = (*fit.blocks, block)
-        if method == "probe":
-            return _probe(blocks, sample)
-        return Fit(blocks, _LOSSES[method](blocks, sample), method)
-
-    return extend
-
-
-class _Pooled:
-    """The default: pool what the old blocks say, what the new one says, and what all say at once.
-
-    Every held-out cross-entropy bounds the entropy from above, so the least one is kept. The old
-    fit is among them, and so a signal is never negative.
-    """
-
-    def __init__(self, sample: Sample) -> None:
-        self._sample = sample
-        self._alone: dict[Block, Fit] = {}
-
-    def extend(self, fit: Fit, block: Block) -> Fit:
-        if any(old.spans(block) for old in fit.blocks):
-            return fit
-        if block not in self._alone:
-            self._alone[block] = self._pool((block,), [])
-        blocks, candidates = (*fit.blocks, block), [fit, self._alone[block]]
-        if fit.blocks:
-            candidates.append(self._pool(blocks, [c.pooled for c in candidates if c.pooled]))
-        best = min(candidates, key=lambda candidate: candidate.entropy)
-        return replace(best, blocks=blocks)
-
-    def _pool(self, blocks: tuple[Block, ...], known: list[PricedScores]) -> Fit:
-        fresh = [priced(*found) for found in predictions(blocks, self._sample)]
-        pooled, losses = pool([*known, *fresh], self._sample)
-        hits = (pooled.scores + np.log(self._sample.prior)).argmax(axis=1) == self._sample.scored
-        return Fit(
-            blocks, losses, " + ".join(sorted(pooled.sources)) or "class sizes", hits, pooled
-        )
+def _pooled(blocks: tuple[Block, ...], known: list[PricedScores], sample: Sample) -> Fit:
+    fresh = [priced(*found) for found in predictions(blocks, sample)]
+    pooled, losses = pool([*known, *fresh], sample)
+    hits = (pooled.scores + np.log(sample.prior)).argmax(axis=1) == sample.scored
+    return Fit(blocks, losses, " + ".join(sorted(pooled.sources)) or "class sizes", hits, pooled)
 
 
 def neighbor_losses(counts: PairCounts, k: int) -> Floats:
@@ -141,19 +129,13 @@ def _ross(blocks: Sequence[Block], sample: Sample) -> Floats:
 def _probe(blocks: tuple[Block, ...], sample: Sample) -> Fit:
     """Out-of-fold logistic regression, weakening its penalty for as long as that helps."""
     columns, codes = side_by_side(blocks), sample.codes
-    probes = [LogisticRegression(warm_start=True, max_iter=200) for _ in sample.folds]
-    best = Fit(blocks, np.full(len(codes), np.inf), "probe")
+    what = f"scores for {len(codes):,} rows in {len(sample.sizes):,} classes"
+    require_memory(32 * FOLDS * len(codes) * len(sample.sizes), what, "use the method 'auto'")
+    best, rows = Fit(blocks, np.full(len(codes), np.inf), "probe"), np.arange(len(codes))
+    trained = sample.folds != np.arange(sample.folds.max() + 1)[:, None]
     for strength in _PROBE_STRENGTHS:
-        chances, hits = np.empty(len(codes)), np.empty(len(codes), bool)
-        for probe, (training, held_out) in zip(probes, sample.folds, strict=True):
-            with warnings.catch_warnings():
-                # A probe that stopped early still gives a valid held-out loss.
-                warnings.simplefilter("ignore", ConvergenceWarning)
-                warnings.filterwarnings("ignore", "The number of unique classes")  # said already
-                probe.set_params(C=strength).fit(columns[training], codes[training])
-            predicted = probe.predict_proba(columns[held_out])
-            chances[held_out] = predicted[np.arange(len(held_out)), codes[held_out]]
-            hits[held_out] = predicted.argmax(axis=1) == codes[held_out]
+        logits = Probes(columns, codes, strength).logits(trained)[sample.folds, :, rows]
+        chances, hits = softmax(logits, axis=1)[rows, codes], logits.argmax(axis=1) == codes
         losses = -np.log2((len(codes) * chances + sample.prior[codes]) / (len(codes) + 1))
         if losses.mean() >= best.entropy:
             break
@@ -164,8 +146,13 @@ def _probe(blocks: tuple[Block, ...], sample: Sample) -> Fit:
 def _exact(blocks: Sequence[Block], sample: Sample) -> Floats:
     """The conditional entropy of the table itself, each distinct row being one value."""
     cells = joint_cells(blocks)
-    with_label = refine(cells, sample.codes)
-    return np.log2(np.bincount(cells)[cells] / np.bincount(with_label)[with_label])
+    with_label, sizes = equal_in_all([cells, sample.codes]), np.bincount(cells)[cells]
+    if (alone := np.sum(sizes == 1)) > max(len(cells) / 2, 16):
+        warn_caller(
+            f"{alone:,} of {len(cells):,} rows equal no other row, so method 'exact' "
+            "reads their labels off the table; use 'auto' unless the features are discrete"
+        )
+    return np.log2(sizes / np.bincount(with_label)[with_label])
 
 
 _LOSSES = {"neighbors": _neighbors, "ross": _ross, "exact": _exact}

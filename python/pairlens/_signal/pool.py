@@ -1,22 +1,13 @@
-"""Combine predictors into one calibrated predictor, and score it on rows that it has not seen.
-
-The pooled probability is (1 - noise) * softmax(log prior + sum of weight * scores) + noise * prior.
-A product of predictors adds up independent evidence whatever the scale or width of its source, and
-`noise` keeps one wrong label from costing without bound.
-
-The weights are never negative: a leave-one-out score leans slightly against the row's own label,
-and a negative weight would read the label from that.
-"""
+"""Combine predictors into one calibrated predictor, and score it on rows that it has not seen."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
 
-from .._base.types import Floats, Indices
-from .predictors import Scores
+from .._base.types import Floats, Indices, Singles
+from .._stats.parallel import in_parallel
+from .._stats.votes import fit_pool, posterior
 from .sample import Sample
 
 # Nats of training loss that it costs to add scores of unit spread. It matters with few labels.
@@ -31,12 +22,12 @@ class PricedScores(NamedTuple):
     nothing, where a fresh penalty would let it grow bolder and pass that off as signal.
     """
 
-    scores: Scores
+    scores: Singles
     price: float
     sources: frozenset[str]
 
 
-def priced(name: str, scores: Scores) -> PricedScores:
+def priced(name: str, scores: Singles) -> PricedScores:
     scores -= scores.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.einsum("ij,ij->i", scores, scores).mean(dtype=float) / scores.shape[1])
     return PricedScores(scores, _PRICE * float(spread), frozenset([name]))
@@ -49,47 +40,23 @@ def pool(parts: Sequence[PricedScores], sample: Sample) -> tuple[PricedScores, F
     parts = [part for part in parts if part.price > 0]
     if not parts:
         return PricedScores(pooled, 0.0, frozenset()), losses
-    paid = np.zeros(len(parts))
-    for training, held_out in sample.folds:
-        training = training[: max(_FEWEST_ROWS_A_FIT, _VALUES_A_FIT // n_classes)]
-        weights, noise = _fit(_gather(parts, training), sample.codes[training], sample)
-        for rows in np.array_split(held_out, 1 + len(held_out) * n_classes // _VALUES_A_FIT):
-            logits = np.tensordot(weights, _gather(parts, rows), 1)
-            codes = sample.codes[rows]
-            sure = _probabilities(logits, sample)[codes, np.arange(len(rows))]
+    folds, step = np.unique(sample.folds), max(_FEWEST_ROWS_A_FIT, _VALUES_A_FIT // n_classes)
+
+    def gathered(rows: Indices) -> Floats:
+        """(parts, classes, rows), scaled so that a weight of 1 costs 1 nat."""
+        return np.array([part.scores[rows].T / part.price for part in parts], np.float64, order="C")
+
+    def hold_out(fold: int) -> Floats:
+        training = np.flatnonzero(sample.folds != fold)[:step]
+        weights, noise = fit_pool(gathered(training), sample.codes[training], sample.prior)
+        held_out = np.flatnonzero(sample.folds == fold)
+        for rows in np.array_split(held_out, 1 + len(held_out) // step):
+            logits, codes = np.tensordot(weights, gathered(rows), 1), sample.codes[rows]
+            sure = posterior(logits, sample.prior)[codes, np.arange(len(rows))]
             losses[rows] = -np.log2((1 - noise) * sure + noise * sample.prior[codes])
             pooled[rows] = logits.T
-        paid += weights / len(sample.folds)
+        return weights
+
+    paid = np.mean(in_parallel(hold_out, folds, sample.threads), axis=0)
     used = [p.sources for p, price in zip(parts, paid, strict=True) if price > 0.05 * paid.sum()]
     return PricedScores(pooled, float(paid.sum()), frozenset().union(*used)), losses
-
-
-def _gather(parts: Sequence[PricedScores], rows: Indices) -> Floats:
-    """(parts, classes, rows), scaled so that a weight of 1 costs 1 nat."""
-    return np.array([part.scores[rows].T / part.price for part in parts], np.float64, order="C")
-
-
-def _probabilities(logits: Floats, sample: Sample) -> Floats:
-    return softmax(logits + np.log(sample.prior)[:, None], axis=0)
-
-
-def _fit(scores: Floats, codes: Indices, sample: Sample) -> tuple[Floats, float]:
-    own, base = (codes, np.arange(len(codes))), sample.prior[codes]
-    flat = scores.reshape(len(scores), -1)
-
-    def objective(parameters: Floats) -> tuple[float, Floats]:
-        weights, noise = parameters[:-1], np.exp(parameters[-1])
-        chances = _probabilities((weights @ flat).reshape(scores.shape[1:]), sample)
-        sure = chances[own]
-        mixed = (1 - noise) * sure + noise * base
-        chances[own] -= 1
-        chances *= (1 - noise) * sure / mixed
-        slopes = np.append(flat @ chances.ravel() + 1, noise * np.sum((sure - base) / mixed))
-        return (weights.sum() - np.log(mixed).sum()) / len(codes), slopes / len(codes)
-
-    least = -np.log(len(sample.codes) + 1)
-    start = np.append(np.full(len(scores), _PRICE / len(scores)), max(least, np.log(0.01)))
-    bounds = [(0, np.inf)] * len(scores) + [(least, np.log(0.5))]
-    options = {"maxiter": 100, "ftol": 1e-6}
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    return best[:-1], float(np.exp(best[-1]))

@@ -1,7 +1,7 @@
 """What `signal` and `signal_chain` return."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._views.blocks import Block, Cell, Chart, Name, Table, Verdict, Words
 from .._views.drawing import (
@@ -72,8 +72,6 @@ class Signal(Result):
         The predictors behind `headroom` and `remaining`, in words.
     n, n_labeled_used, n_classes : int
         All rows, the labelled rows that were used, and the classes among them.
-    n_labeled : int
-        The same as `n_labeled_used`. In other results it counts every row that has a label.
     n_copies : int
         Labelled rows that were left out as copies or near-copies of another.
     accuracy : AccuracyGain or None
@@ -93,18 +91,13 @@ class Signal(Result):
     given_model: str
     joint_model: str
     n: int
-    n_labeled: int
+    n_labeled_used: int = field(metadata={"was": "n_labeled"})
     n_classes: int
     n_copies: int = 0
     accuracy: AccuracyGain | None = None
     n_scored: int | None = None
 
-    _derived = ("used_up", "n_labeled_used")
-
-    @property
-    def n_labeled_used(self) -> int:
-        """The labelled rows, less copies and rows alone in their class."""
-        return self.n_labeled
+    _derived = ("used_up",)
 
     @property
     def used_up(self) -> bool:
@@ -132,7 +125,7 @@ class Signal(Result):
             )
         return (
             f"No clear signal: {self.headroom:.3f} bits were left to learn, and with "
-            f"{self.n_labeled:,} labels the new features show at most {max(high, 0):.3f} of them."
+            f"{self.n_labeled_used:,} labels the new features show at most {max(high, 0):.3f}."
         )
 
     def _view(self) -> Iterator[Block]:
@@ -157,9 +150,9 @@ class Signal(Result):
         )
 
     def _facts(self) -> list[str]:
-        facts = [counted(self.n, "row"), labeled_in_classes(self.n_labeled, self.n_classes)]
+        facts = [counted(self.n, "row"), labeled_in_classes(self.n_labeled_used, self.n_classes)]
         copies = [f"{self.n_copies:,} left out as copies"] if self.n_copies else []
-        if self.n_scored and self.n_scored < self.n_labeled:
+        if self.n_scored and self.n_scored < self.n_labeled_used:
             facts.append(f"a random {self.n_scored:,} of them scored")
         return [*facts, *copies, f"method {self.method}"]
 

@@ -1,67 +1,50 @@
-"""Which rows take part, and with which labels."""
-
-from dataclasses import dataclass
-from functools import cached_property
+"""Which rows take part, with which labels, and the settings that the estimators share."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._base.caller import warn_caller
-from .._base.labels import Labels
-from .._base.types import Indices
-from .._stats.folds import deal_folds
+from .._base.labels import refuse_measurements, require_classes_to_learn, require_two_classes
+from .._stats.sampling import FOLDS, Inputs, stratified_folds
+from .._views.words import counted
+
+# Rows × classes. Past this the default scores a sample of the rows, and its interval is wider.
+_MOST_SCORES = 2**22
 
 
-@dataclass(frozen=True, eq=False)
 class Sample:
-    """The labelled rows in a random order, and the settings that estimators share."""
+    """`codes` count from 0, with no empty class. All rows train the predictors, and the first
+    `n_scored` are scored by them."""
 
-    codes: Indices  # from 0, with no empty class
-    k: int
-    seed: int
-    threads: int | None
-    device: str
-    n_scored: int  # all rows train the predictors, and this many of the first are scored by them
-
-    @cached_property
-    def sizes(self) -> Indices:
-        return np.bincount(self.codes)
-
-    @cached_property
-    def prior(self) -> NDArray[np.float64]:
-        return self.sizes / len(self.codes)
-
-    @property
-    def scored(self) -> Indices:
-        return self.codes[: self.n_scored]
-
-    @cached_property
-    def folds(self) -> list[tuple[Indices, Indices]]:
-        """(Training rows, held-out rows) among those scored."""
-        fold = deal_folds(self.scored)
-        return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in np.unique(fold)]
+    def __init__(self, inputs: Inputs, method: str, k: int, device: str) -> None:
+        self.method, self.k, self.device, labels = method, k, device, inputs.labels
+        self.n, self.seed, self.threads = inputs.n, inputs.seed, inputs.threads
+        if method in ("auto", "probe"):
+            require_classes_to_learn(labels)
+        require_two_classes(labels)
+        refuse_measurements(labels)
+        self.rows, self.n_copies = np.flatnonzero(labels.codes >= 0), 0
+        if method != "exact":
+            rows, codes, copies = inputs.sample(inputs.n, 0)
+            sizes = np.bincount(codes)
+            wanted = k + 1 if method in ("neighbors", "ross") else FOLDS
+            _check_sizes(dict(zip(labels.classes.tolist(), sizes.tolist(), strict=True)), wanted)
+            self.rows, self.n_copies = rows[sizes[codes] > 1], len(copies)
+        self.codes = np.unique(labels.codes[self.rows], return_inverse=True)[1]
+        self.sizes = np.bincount(self.codes)
+        self.prior = self.sizes / len(self.codes)
+        self.scored = self.codes[: _MOST_SCORES // len(self.sizes) if method == "auto" else None]
+        self.n_scored, self.folds = len(self.scored), stratified_folds(self.scored)
 
 
-def without_lone_rows(codes: Indices, labels: Labels, wanted: int) -> Indices:
-    """The positions whose class has a second row. Warns of classes with under `wanted` rows."""
-    sizes = np.bincount(codes, minlength=len(labels.classes))
-    if np.count_nonzero(sizes > 1) < 2:
-        raise ValueError(
-            f"signal needs two classes with two labelled rows each, but {_name(labels, sizes, 2)}"
-        )
-    if sizes.min() < wanted:
-        lone = "; a class of one row is left out" if sizes.min() == 1 else ""
-        warn_caller(
-            f"{_name(labels, sizes, wanted)}, and this estimate wants {wanted} a class{lone}"
-        )
-    return np.flatnonzero(sizes[codes] > 1)
-
-
-def _name(labels: Labels, sizes: Indices, below: int) -> str:
-    small = [c for c in np.argsort(sizes, kind="stable") if sizes[c] < below]
-    names = labels.classes.tolist()
-    words = ", ".join(
-        f"class {names[c]!r:.60} has {sizes[c]} {'row' if sizes[c] == 1 else 'rows'}"
-        for c in small[:3]
+def _check_sizes(sizes: dict[object, int], wanted: int) -> None:
+    is_enough = sum(size > 1 for size in sizes.values()) > 1
+    small = sorted(
+        (c for c in sizes if sizes[c] < (wanted if is_enough else 2)), key=sizes.__getitem__
     )
-    return words + (f" ({len(small):,} classes are this small)" if len(small) > 3 else "")
+    words = ", ".join(f"class {c!r:.60} has {counted(sizes[c], 'row')}" for c in small[:3])
+    words += f" ({len(small):,} classes are this small)" if len(small) > 3 else ""
+    if not is_enough:
+        raise ValueError(f"signal needs two classes with two labelled rows each, but {words}")
+    if small:
+        lone = "; a class of one row is left out" if sizes[small[0]] == 1 else ""
+        warn_caller(f"{words}, and this estimate wants {wanted} a class{lone}")

@@ -17,12 +17,13 @@ from .._base.labels import (
     refuse_measurements,
     require_classes_to_learn,
 )
-from .._base.matrix import from_tensor, row_blocks
+from .._base.matrix import column_names, from_tensor, require_same_columns, row_blocks
 from .._base.points import require_countable
 from .._base.types import Floats, Matrix
 from .._base.watch import watching
 from .centers import CenterSimilarities
-from .probe import MOST_CLASSES_TO_FIT, Probes, Scaling
+from .probe import MOST_CLASSES_TO_FIT, Probes
+from .scaling import Scaler
 
 # Cosines to centres, times this, are logits: the usual scale of a cosine classifier.
 _COSINE_SCALE = 20.0
@@ -45,7 +46,10 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     classes_ : (classes,) ndarray
-    n_features_in_ : int
+    n_features_in_, feature_names_in_
+        As in scikit-learn. A table must keep the columns of `fit`, in their order.
+    standardized_ : bool
+        Whether the columns' scales differed so widely that each was standardised first.
 
     Examples
     --------
@@ -70,16 +74,23 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except ValueError as error:  # In the words by which scikit-learn knows this fault.
             raise ValueError(f"Unknown label type: {error}") from None
         require_classes_to_learn(labels)
-        self._scaling = Scaling.of(matrix, self.metric)
+        self._scaler = Scaler(matrix, self.metric, labels.codes)
         labeled = np.flatnonzero(labels.codes >= 0)
-        points, codes = self._scaling.apply(matrix[labeled]), labels.codes[labeled]
+        points, codes = self._scaler.apply(matrix, labeled), labels.codes[labeled]
         if len(labels.classes) > MOST_CLASSES_TO_FIT:
             self._weights: Matrix = _COSINE_SCALE * CenterSimilarities(points, codes).centers
             self._intercepts: Floats | None = None
         else:
             self._weights, self._intercepts = Probes(points, codes).coefficients()
         self.classes_, self.n_features_in_ = labels.classes, matrix.shape[1]
+        self.standardized_, self._columns = self._scaler.is_standardizing, column_names(X)
         return self
+
+    @property
+    def feature_names_in_(self) -> Any:
+        if not self._columns or not all(isinstance(name, str) for name in self._columns):
+            raise AttributeError("Probe was fitted on columns without names")
+        return np.array(self._columns, object)
 
     def predict(self, X: Any) -> Any:
         """The likeliest class of each row."""
@@ -103,6 +114,7 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _logits(self, X: Any) -> Iterator[Floats]:
         check_is_fitted(self)
+        require_same_columns(column_names(X), self._columns, "the rows given to fit")
         matrix = self._checked(X)
         if matrix.shape[1] != self.n_features_in_:
             raise ValueError(
@@ -110,7 +122,7 @@ class Probe(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"{self.n_features_in_} features as input"
             )
         for _, block in row_blocks(matrix):
-            points = self._scaling.apply(block).astype(np.float64)
+            points = self._scaler.apply(block).astype(np.float64)
             if self._intercepts is None:
                 lengths = np.linalg.norm(points, axis=1, keepdims=True)
                 yield points @ self._weights.T / np.where(lengths > 0, lengths, 1)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.linalg import qr
 
 from .._base.types import Floats, Mask, Matrix, Singles
 
@@ -65,7 +66,7 @@ def leading_directions(points: Singles, count: int, seed: int) -> tuple[Singles,
     """
     span = np.random.default_rng(seed).standard_normal((len(points), count), np.float32)
     for _ in range(2):
-        span = np.linalg.qr(points @ (points.T @ span))[0]
+        span = qr(points @ (points.T @ span), mode="economic", check_finite=False)[0]
     loadings = (span.T @ points).astype(np.float64)
     values, rotation = np.linalg.eigh(loadings @ loadings.T)
     return span @ rotation.astype(np.float32), values.clip(0)

@@ -1,6 +1,6 @@
 """Copies: rows that are equal, or so near that a gap parts them from ordinary neighbours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -55,29 +55,28 @@ def find_copies(
     matrix: Matrix,
     metric: str,
     threads: int | None,
-    neighbors: Neighbors | None = None,
     *,
     passes: Passes | None = None,
     whole_chains: bool = False,
 ) -> Copies:
-    """Group the rows. `neighbors` spares a search, if those of every row are known already.
+    """Group the rows.
 
     Large groups are joined through one row each. With `whole_chains`, a last pass makes the groups
     exactly those that the pairs within the radius join.
     """
     rows, radius, passes = np.arange(len(matrix)), 0.0, passes or Passes(threads)
-    first = equal = equal_rows(matrix) if neighbors is None else rows
+    first = equal = equal_rows(matrix)
     in_doubt = False
     while len(kept := np.flatnonzero(first == rows)) > 1:
         distinct = selected(matrix, kept, passes.is_frugal)
         job, k = labeled_job(distinct, None, None, metric, None)[0], min(_NEIGHBORS, len(kept) - 1)
-        near, distances = neighbors or search(job, k, ("any",), passes, 0.9)[0]
+        near, distances = search(job, k, ("any",), passes, 0.9)[0]
         radius = max(radius, _radius_in_gap(distinct, Neighbors(near, distances), metric, passes))
         i, place = np.nonzero(distances <= radius)
         first = joined(len(rows), kept[i], kept[near[i, place]])[first]
         if not (distances[:, -1] <= radius).any():  # else some rows' copies filled their lists
             break
-        neighbors, in_doubt = None, True
+        in_doubt = True
     if whole_chains and in_doubt:
         return copies_within(matrix, radius, metric, passes, equal)
     return Copies(first, radius)
@@ -94,7 +93,7 @@ def copies_within(
 
 
 def equal_rows(matrix: Matrix) -> Indices:
-    """For each row, the first row that equals it in float64, by sorting hashes."""
+    """For each row, the first row that equals it, by sorting hashes."""
     first, open_rows = np.arange(len(matrix)), np.arange(len(matrix))
     random = np.random.default_rng(0)
     while len(open_rows):  # again for those whose hash was another row's
@@ -111,11 +110,19 @@ def equal_rows(matrix: Matrix) -> Indices:
     return first
 
 
+def equal_in_all(firsts: Iterable[Indices]) -> Indices:
+    """From each matrix's `equal_rows` to those of all the matrices together."""
+    return equal_rows(np.column_stack(list(firsts)))
+
+
 def _read(matrix: Matrix, rows: Indices) -> Iterator[Floats]:
-    """These rows, a few at a time, with -0.0 as 0.0."""
+    """These rows, a few at a time, as 64 bits a value and with -0.0 as 0.0."""
     step = max(1, _VALUES_AT_ONCE // matrix.shape[1])
+    dtype = np.int64 if matrix.dtype.kind in "iu" else np.float64
     for start in range(0, len(rows), step):
-        yield np.add(matrix[rows[start : start + step]], 0.0, dtype=np.float64, order="C")
+        yield np.add(
+            matrix[rows[start : start + step]], 0, dtype=dtype, order="C", casting="unsafe"
+        )
 
 
 def _hashes(block: Floats, weights: NDArray[np.uint64]) -> NDArray[np.uint64]:

@@ -10,50 +10,52 @@ import numpy as np
 
 from .._base.labels import rows_by_class
 from .._base.types import Floats, Indices, Singles
+from .parallel import in_parallel, raise_if_cancelled
 
-# With this many rows a column, leverage is a small correction, and a sketch of it will do: on
-# Gaussian classes it moves a log-likelihood by under 0.05 on average.
-_ROWS_A_COLUMN_TO_SKETCH = 16
-_SKETCH_COLUMNS = 64
 # A row that alone spans a direction has leverage 1, and would otherwise divide by 0.
 _LEAST_SLACK = 1e-6
-_SCATTER_ROWS = 2**13  # a product at a time, so that Ctrl-C is heard
+_SCATTER_ROWS, _BLOCK_VALUES = 2**12, 2**19  # at a time, so that Ctrl-C is heard
 
 
-class LeaveOneOutDiscriminant:
-    """`codes` count from 0, with two or more rows a class. `columns` is overwritten."""
+class Discriminant:
+    """`codes` count from 0, with two or more rows a class. `points` become the `residuals`."""
 
-    def __init__(self, columns: Singles, codes: Indices) -> None:
-        self._codes, self._sizes = codes, np.bincount(codes)
-        self._means = np.empty((len(self._sizes), columns.shape[1]))
+    def __init__(self, points: Singles, codes: Indices, threads: int | None) -> None:
+        self.codes, self.sizes, self.threads = codes, np.bincount(codes), threads
+        self.means = np.empty((len(self.sizes), points.shape[1]))
         for code, rows in enumerate(rows_by_class(codes)):
-            self._means[code] = columns[rows].mean(axis=0, dtype=np.float64)
-            columns[rows] -= self._means[code].astype(np.float32)
-        spread, self._axes = np.linalg.eigh(scatter_of(columns))
-        self._residuals, self._spread = columns, spread.clip(0)
+            self.means[code] = points[rows].mean(axis=0, dtype=np.float64)
+            points[rows] -= self.means[code].astype(np.float32)
+
+        def scatter_of(rows: Singles) -> Floats:
+            scatter = np.zeros((rows.shape[1],) * 2)
+            for block in np.array_split(rows, 1 + len(rows) // _SCATTER_ROWS):
+                raise_if_cancelled()
+                scatter += block.T @ block
+            return scatter
+
+        parts = np.array_split(points, min(1 + len(points) // _SCATTER_ROWS, 8))
+        spread, self._axes = np.linalg.eigh(sum(in_parallel(scatter_of, parts, threads)))
+        self.residuals, self._spread = points, spread.clip(0)
         self.scatter = float(self._spread.sum())  # the trace of the scatter within classes
 
-    def parts(self, rows: Indices) -> tuple[Singles, Singles]:
-        """A copy of some rows' residuals, and every class's mean."""
-        return self._residuals[rows], self._means.astype(np.float32)
+    def blocks(self, rows: Indices) -> list[Indices]:
+        return np.array_split(rows, 1 + len(rows) * max(self.means.shape) // _BLOCK_VALUES)
 
-    def distances(
-        self, ridge: float, rng: np.random.Generator | None = None
-    ) -> Callable[[Indices], Floats]:
+    def leave_one_out(self, ridge: float) -> Callable[[Indices], Floats]:
         """From some rows to their squared Mahalanobis distances to each class, (rows, classes).
 
-        The metric is the scatter plus `ridge` in every direction. `rng` allows the sketch.
+        The metric is the scatter plus `ridge` in every direction. A mean of few rows is noisy, and
+        so looks far from everything; that is taken out. Minus a half of one is a log-likelihood.
         """
         whiten = self._axes / np.sqrt(self._spread + ridge)
-        means = self._means @ whiten
+        means = self.means @ whiten
         norms, directions = np.square(means).sum(axis=1), (whiten @ means.T).astype(np.float32)
-        width = len(whiten)
-        if rng and _SKETCH_COLUMNS < width <= len(self._codes) / _ROWS_A_COLUMN_TO_SKETCH:
-            whiten = whiten @ sketch(width, _SKETCH_COLUMNS, rng)
-        whiten = whiten.astype(np.float32)
+        whiten, sizes = whiten.astype(np.float32), self.sizes
 
         def of(rows: Indices) -> Floats:
-            codes, residuals = self._codes[rows], self._residuals[rows]
+            raise_if_cancelled()
+            codes, residuals = self.codes[rows], self.residuals[rows]
             own = np.arange(len(rows)), codes
             leverage = np.square(residuals @ whiten).sum(axis=1, dtype=np.float64)[:, None]
             toward = (residuals @ directions).astype(np.float64)
@@ -61,22 +63,18 @@ class LeaveOneOutDiscriminant:
             along = toward[own][:, None] - toward
             present, index = np.unique(codes, return_inverse=True)
             apart = (norms[present, None] + norms - 2 * means[present] @ means.T)[index]
-            stretch = (self._sizes / (self._sizes - 1))[codes, None]
+            stretch = (sizes / (sizes - 1))[codes, None]
             gain = stretch / np.maximum(1 - stretch * leverage, _LEAST_SLACK)
             squares = leverage + 2 * along + apart + gain * np.square(leverage + along)
-            squares[own] = (stretch * gain * leverage)[:, 0]
-            return squares
+            squares *= sizes / (sizes + 1)
+            squares[own] = (gain * leverage)[:, 0]
+            return squares * len(self.codes)
 
         return of
 
 
-def scatter_of(residuals: Singles) -> Floats:
-    scatter = np.zeros((residuals.shape[1],) * 2)
-    for block in np.split(residuals, range(_SCATTER_ROWS, len(residuals), _SCATTER_ROWS)):
-        scatter += block.T @ block
-    return scatter
-
-
-def sketch(width: int, columns: int, rng: np.random.Generator) -> Singles:
-    """A random projection that keeps squared norms on average."""
-    return rng.standard_normal((width, columns), np.float32) / columns**0.5
+def log_likelihoods(squares: Floats) -> Singles:
+    """Less the highest. Where all classes tie, only rounding is left, and it knows the label."""
+    nearest = squares.min(axis=1, keepdims=True)
+    differ = squares.max(axis=1, keepdims=True) > 1.0001 * nearest
+    return ((nearest - squares) / 2 * differ).astype(np.float32)

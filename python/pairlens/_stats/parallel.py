@@ -1,33 +1,47 @@
-"""One encoder a thread: their matrices are too small for BLAS to share out well."""
+"""A map over threads. The statistics' matrices are too small for BLAS to share out well."""
 
+import itertools
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
 
+from .._base.arguments import check_progress
+from .._base.types import Progress
 from .._counting import default_threads
 
-_Encoder = TypeVar("_Encoder")
+_Item = TypeVar("_Item")
 _T = TypeVar("_T")
+Step = Callable[[], object]
+
+_cancelled: ContextVar[Event] = ContextVar("cancelled")
 
 
-def for_each_encoder(
-    function: Callable[[_Encoder], _T],
-    encoders: Iterable[_Encoder],
-    threads: int | None,
-    step: Callable[[], object] = lambda: None,
-    stop: Callable[[], object] = lambda: None,
+def in_parallel(
+    function: Callable[[_Item], _T], items: Iterable[_Item], threads: int | None, step: Step = int
 ) -> list[_T]:
-    """The results in order. The calling thread calls `step` after each.
-
-    However it ends, encoders not yet begun are dropped, and `stop` can hurry those in progress.
-    """
-    results, executor = [], ThreadPoolExecutor(threads or default_threads())
+    """The results in order. The calling thread calls `step` after each."""
+    results, cancelled = [], Event()
+    executor = ThreadPoolExecutor(threads or default_threads(), "", _cancelled.set, (cancelled,))
     try:
-        for result in executor.map(function, encoders):
+        for result in executor.map(function, items):
             results.append(result)
+            raise_if_cancelled()
             step()
     finally:
         executor.shutdown(wait=False, cancel_futures=True)
-        stop()
+        cancelled.set()
         executor.shutdown()
     return results
+
+
+def raise_if_cancelled() -> None:
+    """Ctrl-C reaches the main thread alone, so long loops in the others ask between their steps."""
+    if (cancelled := _cancelled.get(None)) and cancelled.is_set():
+        raise CancelledError
+
+
+def steps_of(progress: Progress | None, total: int) -> Step:
+    report, done = check_progress(progress), itertools.count(1)
+    return lambda: report(next(done), total)

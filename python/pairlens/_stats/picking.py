@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from .._base.types import Codes, Floats, Indices, Singles
 from .distances import squared_distances
-from .folds import even_folds
+from .sampling import stratified_folds
 
 SEEMS_PICKED = 0.75  # about one set of random labels in a hundred passes this chance
 _LABELS, POOL_ROWS = 256, 768  # more only cost time
@@ -30,7 +30,14 @@ def chance_of_picking(labeled: Singles, codes: Codes, pool: Singles) -> float:
     _, places, sizes = np.unique(codes[chosen], return_inverse=True, return_counts=True)
     if len(sizes) < 2 or len(pool) <= _NEIGHBORS:
         return 0.0
-    leads = np.concatenate([[], *_leads(labeled[chosen], places, even_folds(sizes), pool)])
+    leads = np.concatenate(
+        [
+            [],
+            *_leads(
+                labeled[chosen], places, (stratified_folds(places) + 1) * (sizes[places] > 1), pool
+            ),
+        ]
+    )
     if not len(leads):
         return 0.0
     errors = _ROW_VARIANCE * (1 / len(leads) + 1 / len(pool))

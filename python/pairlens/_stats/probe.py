@@ -5,73 +5,26 @@ squared length of 1. The fits of all folds are solved here as one problem, since
 labels a call to scikit-learn is nearly all overhead.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 
-from .._base.matrix import row_blocks
-from .._base.points import as_points, row_lengths
-from .._base.types import Codes, Floats, Mask, Matrix, Singles
+from .._base.types import Codes, Floats, Indices, Mask, Singles
 from .components import Spectrum
+from .parallel import raise_if_cancelled
 
 # Past this a logistic regression takes minutes, and the nearest class centre stands in for it.
 MOST_CLASSES_TO_FIT = 256
-_C = 10.0
-# A row is pulled in to this many times the distance within which nine rows in ten lie.
-_FARTHEST = 4.0
-
-
-class Scaling(NamedTuple):
-    """Makes rows centered and of mean squared length 1, with little say for a few far outliers."""
-
-    metric: str
-    median: Floats
-    limit: float  # of a row's distance from the median
-    mean: Floats  # of the rows that were pulled in, in units of the limit
-    length: float  # likewise, their root mean squared distance from that mean
-
-    @classmethod
-    def of(cls, matrix: Matrix, metric: str) -> "Scaling":
-        median = np.median(as_points(matrix[:: len(matrix) // 32 + 1], metric), axis=0)
-        blocks = [block for _, block in row_blocks(matrix)]
-        lengths = np.concatenate(
-            [row_lengths(as_points(block, metric) - median) for block in blocks]
-        )
-        if not lengths.any():
-            return cls(metric, median, 1.0, 0 * median, 1.0)
-        limit = _FARTHEST * np.quantile(lengths[lengths > 0], 0.9, method="lower")
-        unscaled = cls(metric, median, limit, 0 * median, 1.0)
-        sums = [unscaled._pulled_in(block).sum(axis=0) for block in blocks]
-        mean = np.sum(sums, axis=0) / len(matrix)
-        variance = np.square(np.minimum(lengths / limit, 1)).mean() - mean @ mean
-        return cls(metric, median, limit, mean, float(np.sqrt(variance)))
-
-    def apply(self, matrix: Matrix) -> Singles:
-        scaled = np.empty(matrix.shape, np.float32)
-        for start, block in row_blocks(matrix):
-            scaled[start : start + len(block)] = (self._pulled_in(block) - self.mean) / self.length
-        return scaled
-
-    def _pulled_in(self, block: Matrix) -> Floats:
-        points = as_points(block, self.metric)
-        points -= self.median
-        points /= np.maximum(row_lengths(points), self.limit)[:, None]
-        return points
-
-
-def standardized(matrix: Matrix, metric: str) -> Singles:
-    return Scaling.of(matrix, metric).apply(matrix)
 
 
 class Probes:
     """Logistic regressions on subsets of the labelled rows, which are the first of `points`."""
 
-    def __init__(self, points: Singles, codes: Codes) -> None:
+    def __init__(self, points: Singles, codes: Codes | Indices, C: float = 10.0) -> None:
         self._codes, self._n_classes = codes, int(codes.max()) + 1
         # Two classes share one weight vector in scikit-learn, which doubles its penalty.
-        penalty = (2 if self._n_classes == 2 else 1) / _C
+        penalty = (2 if self._n_classes == 2 else 1) / C
         # The weights lie in the span of the labelled rows. Its principal axes, scaled by a guess at
         # the curvature along each, make the problem small and well conditioned.
         labeled = points[: len(codes)].astype(np.float64)
@@ -87,21 +40,21 @@ class Probes:
 
     def coefficients(self) -> tuple[Floats, Floats]:
         """The (classes, width) weights and the intercepts of the probe that has every label."""
-        fitted = self._fit(np.ones((1, len(self._codes)), bool), lambda: None).astype(np.float64)
+        fitted = self._fit(np.ones((1, len(self._codes)), bool)).astype(np.float64)
         weights = fitted[:, :-1] @ self._axes.T
         return weights, fitted[:, -1] * self._features[0, -1] - weights @ self._mean
 
-    def logits(self, trained: Mask, between_steps: Callable[[], None] = lambda: None) -> Singles:
+    def logits(self, trained: Mask) -> Singles:
         """(probes, classes, rows), from one probe for each row of the (probes, labelled) mask."""
-        logits = self._fit(trained, between_steps) @ self._features.T
+        logits = self._fit(trained) @ self._features.T
         return logits.reshape(len(trained), self._n_classes, -1)
 
-    def _fit(self, trained: Mask, between_steps: Callable[[], None]) -> Singles:
+    def _fit(self, trained: Mask) -> Singles:
         labeled, rows = self._features[: len(self._codes)], np.arange(len(self._codes))
         shape = (len(trained), self._n_classes, -1)
 
         def loss_and_gradient(flat: Floats) -> tuple[Any, Floats]:
-            between_steps()
+            raise_if_cancelled()
             weights = flat.reshape(-1, labeled.shape[1])
             logits = (weights.astype(np.float32) @ labeled.T).reshape(shape)
             logits -= logits.max(axis=1, keepdims=True)

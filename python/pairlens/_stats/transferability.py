@@ -10,13 +10,13 @@ import numpy as np
 from scipy import sparse
 
 from .._base.labels import rows_by_class
-from .._base.types import Codes, Floats
+from .._base.types import Codes, Floats, Indices
 from .components import Spectrum, squared_singular_values
 
 TRANSRATE_EPS = 1e-4
 
 
-def one_hot(codes: Codes) -> Any:
+def one_hot(codes: Codes | Indices) -> Any:
     """A sparse (classes, rows) matrix. An unlabelled row's column is empty."""
     rows = np.flatnonzero(codes >= 0)
     shape = (codes.max() + 1, len(codes))

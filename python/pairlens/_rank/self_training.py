@@ -1,4 +1,4 @@
-"""One encoder's guesses at the pool's labels, and how far each deserves to be believed.
+"""One encoder's guesses at the pool's labels (pseudo-labels), and the weight of each.
 
 A guess starts from a probe's predictions. It is then improved by self-training: regress the
 guessed classes on the principal components of all rows, and give each row the class that the other
@@ -6,10 +6,9 @@ rows predict for it. Where classes are clusters, that moves the boundary into th
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import log_softmax
 
-from .._base.types import Codes, Floats, Singles
+from .._base.types import Codes, Floats, Indices, Mask, Singles
 from .._stats.components import leading_directions
 
 # All were set by the accuracy lost in tasks from cifar10, banking77, sentiment and offensive.
@@ -38,13 +37,9 @@ class Smoother:
         self.basis: Singles = directions * np.sqrt(kept).astype(np.float32)
         largest = values[-_FEWEST_COMPONENTS:]
         lengths = np.sqrt(len(points) * largest / (largest.sum() or 1)).astype(np.float32)
-        self._components = directions[:, -_FEWEST_COMPONENTS:] * lengths
+        self.components: Singles = directions[:, -_FEWEST_COMPONENTS:] * lengths
         self.degrees_of_freedom = float(kept.sum())
         self._leverage = np.einsum("ij,ij->i", self.basis, self.basis)
-
-    def leading(self) -> tuple[Singles, Singles]:
-        """The leading components, with a mean squared length of 1, and their part of `basis`."""
-        return self._components, self.basis[:, -_FEWEST_COMPONENTS:].copy()
 
     def from_others(self, targets: Singles) -> Singles:
         """The fitted values along the last axis, less each row's own part in its value."""
@@ -53,7 +48,7 @@ class Smoother:
 
 
 def self_train(
-    smoother: Smoother, logits: Singles, codes: Codes, known: NDArray[np.bool_]
+    smoother: Smoother, logits: Singles, codes: Codes, known: Mask
 ) -> tuple[Codes, Floats, Floats]:
     """For each probe: a class for every row, the log of that guess's weight, and its separation.
 
@@ -93,7 +88,7 @@ def self_train(
 
 
 def _members(
-    guesses: NDArray[np.intp], codes: Codes, known: NDArray[np.bool_], n_classes: int
+    guesses: Indices, codes: Codes, known: Mask, n_classes: int
 ) -> tuple[Singles, Singles]:
     """One-hot guesses, with the known labels put back, and each class's share of the rows."""
     guesses = guesses.copy()
