@@ -23,21 +23,19 @@ def judged(encoders, known, truth):
     if len(np.unique(known[known >= 0])) < 2:
         return {"error": error(known.max(), known, truth)}
     found = pl.predict(encoders, known, unlabeled=-1)
-    hits, (low, high) = found.labels == truth, found.interval
-    accuracy = hits[known < 0].mean()
-    return {
-        "error": error(found.labels, known, truth),
+    trial = {"error": error(found.labels, known, truth)}
+    if found.interval is None:
+        return trial
+    (low, high), accuracy = found.interval, (found.labels == truth)[known < 0].mean()
+    return trial | {
         "bias": 100 * (found.accuracy - accuracy),
         "width": 100 * (high - low),
         "held": float(low <= accuracy <= high),
-        "safe": found.n_safe,
-        "safe and right": int(hits[found.safe].sum()),
-        "unlabelled": int((known < 0).sum()),
     }
 
 
 def ranked(encoders, known, truth):
-    """Whether `rank` is right about the accuracy that its leader's `Probe` reaches."""
+    """Whether `rank` is right about its leader's `Probe`, and `profile` states no accuracy."""
     if len(np.unique(known)) < 3:
         return {}
     found, hidden = pl.rank(encoders, known, unlabeled=-1), (known < 0) & np.isin(truth, known)
@@ -47,6 +45,7 @@ def ranked(encoders, known, truth):
         "rank bias": 100 * (found.scores[found.best] - accuracy),
         "rank held": float(low <= accuracy <= high),
         "rank reached": float(low <= accuracy),
+        "profile silent": float(pl.profile(matrix, known, unlabeled=-1).accuracy is None),
     }
 
 
@@ -59,24 +58,22 @@ def our_trials(zoo, runs):
     return trials
 
 
-HONESTY = ["stated less true", "interval held", "its width", "marked safe", "of those, right"]
-OF_RANK = ["rank: stated less true", "interval held", "its low end reached"]
+HONESTY = ["accuracy stated", "stated less true", "interval held", "its width"]
+OF_RANK = ["rank: stated less true", "interval held", "its low end reached", "profile states none"]
 
 
 def honesty(trials):
     """The cells under HONESTY, and under OF_RANK if the trials were ranked."""
-    total = {key: sum(trial.get(key, 0) for trial in trials) for key in max(trials, key=len)}
-    count = sum("held" in trial for trial in trials)
-    cells = [
-        f"{total['bias'] / count:+.1f}",
-        f"{total['held']:.0f} of {count}",
-        f"{total['width'] / count:.0f}",
-        f"{total['safe'] / total['unlabelled']:.0%}",
-        f"{total['safe and right'] / total['safe']:.1%}" if total["safe"] else "–",
-    ]
-    if "rank held" in total:
-        cells.append(f"{total['rank bias'] / count:+.1f}")
-        cells += [f"{total[key]:.0f} of {count}" for key in ("rank held", "rank reached")]
+
+    def mean(key, form):
+        values = [trial[key] for trial in trials if key in trial]
+        return format(np.mean(values), form) if values else "–"
+
+    cells = [f"{sum('held' in trial for trial in trials)} of {len(trials)}"]
+    cells += [mean("bias", "+.1f"), mean("held", ".0%"), mean("width", ".0f")]
+    if any("rank held" in trial for trial in trials):
+        cells.append(mean("rank bias", "+.1f"))
+        cells += [mean(key, ".0%") for key in ("rank held", "rank reached", "profile silent")]
     return cells
 
 

@@ -78,7 +78,10 @@ def test_three_rounds_in_a_spreadsheet_end_in_the_right_labels(capsys, ids, deli
         assert not known & set(result["rows"])
         known |= fill_in_a_spreadsheet(name, delimiter)
 
-    assert run(capsys, "predict", source, *flags, "--out", "all.csv")[::2] == (0, "Wrote all.csv\n")
+    status, _, err = run(capsys, "predict", source, *flags, "--out", "all.csv")
+    advice, wrote = err.splitlines()
+    assert (status, wrote) == (0, "Wrote all.csv")
+    assert run(capsys, *advice.split("pairlens ")[1].split()).status == 0
     lines = read("all.csv")
     assert [line["label"].lstrip("'") for line in lines] == list(TRUTH)
     assert {row for row, line in enumerate(lines) if line["status"] == "given"} == known
@@ -143,5 +146,8 @@ def test_the_tables_of_the_last_release_open(suffix):
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet"])
 def test_a_table_that_is_still_empty_reads_as_no_label(capsys, suffix):
-    first = run(capsys, "suggest", "x.npy", "--out", f"todo{suffix}")
-    assert run(capsys, "suggest", "x.npy", "--labels", f"todo{suffix}")[:2] == (0, first.out)
+    first, second = (
+        json.loads(run(capsys, "suggest", "x.npy", flag, f"todo{suffix}", "--json").out)
+        for flag in ("--out", "--labels")
+    )
+    assert second["n_labeled"] == 0 and not set(first["rows"]) & set(second["rows"])

@@ -56,7 +56,9 @@ def demo(
     screen.print("\n3. Rank: which encoder is best?", style="bold")
     screen.print("The last column reveals each one's accuracy on the labels that are still hidden.")
     ranking = rank(encoders, y, seed=seed, threads=threads)
-    prediction = predict(encoders, y, seed=seed, threads=threads)
+    drawn = suggest(encoders, y, random=True, seed=seed).rows
+    audit = dict(zip(drawn.tolist(), digits[drawn].tolist(), strict=True))
+    prediction = predict(encoders, y, audit=audit, seed=seed, threads=threads)
     hidden = ~prediction.given
     truth = {
         name: Probe().fit(matrix, y).score(matrix[hidden], digits[hidden])
@@ -71,15 +73,23 @@ def demo(
     screen.print(terminal.as_grid(revealed, range(len(truth)), screen.width))
     screen.print(ranking.verdict, *ranking.notes)
 
-    screen.print("\n4. Predict: what are the other labels?", style="bold")
+    screen.print(
+        "\n4. Predict: what are the other labels? A random audit tests them.", style="bold"
+    )
     screen.print(prediction.verdict)
-    screen.print(f"In fact {(prediction.labels == digits)[hidden].mean():.0%} are right.")
+    is_right = prediction.labels == digits
+    fact = f"In fact {is_right[prediction._is_new].mean():.0%} are right"
+    screen.print(
+        f"{fact}, and {is_right[prediction.safe].mean():.0%} of the safe."
+        if prediction.n_safe
+        else f"{fact}."
+    )
 
     screen.print("\n5. Profile: how good are the raw pixels, given every label?", style="bold")
     pixels = profile(encoders["pixels"], digits, seed=seed, threads=threads)
     screen.print(f"{pixels.verdict}\n")
     _write_report(html, ranking, prediction, pixels)
-    screen.print("Next, on your own files: pairlens suggest a.npy b.npy --out todo.csv")
+    screen.print("Next, on your own files: pairlens suggest a.npy b.npy --out round1.html")
 
 
 def _encoders(images: NDArray[Any]) -> dict[str, NDArray[Any]]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from .._io import Options
+    from .._io.worksheets import Rounds
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Inputs:
     texts: NDArray[Any] | None  # The text of each row, if they were asked for and found.
     groups: NDArray[Any] | None  # Each row's group or split, if asked for.
     origins: dict[str, int]  # For each encoder, the index of the source that it came from.
-    latest: NDArray[Any] | None  # The rows that the last of several --labels gave a label.
+    rounds: Rounds
     failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
 
     @property
@@ -51,12 +52,13 @@ def outputs_of(
     writing: Writing,
     *others: str | None,
     out: Path | None = None,
+    also: str = "",
 ) -> Outputs:
-    """`others` are any more names that the command reads."""
+    """`others` are more names that the command reads, and `also` a suffix that `out` may have."""
     names = [sources] if isinstance(sources, str) else sources
     title = os.path.basename(os.path.commonpath(list(map(os.path.abspath, names))))
     inputs = filter(None, [*names, *(reading.labels or ()), reading.classes, *others])
-    return Outputs(writing, list(inputs), title, out)
+    return Outputs(writing, list(inputs), title, out, also)
 
 
 def options_of(reading: Labelled, **more: Any) -> Options:
@@ -73,6 +75,7 @@ def load(
     metric: str = "euclidean",
     texts: str | bool = False,
     groups: str | None = None,
+    audit: str | None = None,
     need_labels: bool = False,
     skip_unreadable: bool = False,
 ) -> Inputs:
@@ -95,8 +98,8 @@ def load(
         print_error(error)
         failures.append(error)
 
-    options = options_of(reading, texts=texts, groups=groups)
-    data, origins, latest = read_dataset(
+    options = options_of(reading, texts=texts, groups=groups, audit=audit)
+    data, origins, rounds = read_dataset(
         names, options, skip if skip_unreadable else None, sort=skip_unreadable
     )
     if isinstance(sources, str):
@@ -117,7 +120,7 @@ def load(
             skip(error)
             del encoders[name]
     return Inputs(
-        encoders, data.labels, data.ids, data.texts, data.groups, origins, latest, tuple(failures)
+        encoders, data.labels, data.ids, data.texts, data.groups, origins, rounds, tuple(failures)
     )
 
 

@@ -88,6 +88,17 @@ class Reading(Labelled):
         Option("--packed-bits/--no-packed-bits", help="Whether bytes hold eight dimensions each."),
     ] = None
 
+    def flags(self) -> list[str]:
+        """The words that give these options to another command."""
+        named = {"--id": self.id_column, "--unlabeled": self.unlabeled, "--classes": self.classes}
+        pairs = [*(("--labels", name) for name in self.labels or ()), *named.items()]
+        switches = {"shards": self.shards, "packed-bits": self.packed_bits}
+        return [word for flag, value in pairs if value for word in (flag, value)] + [
+            f"--{name}" if is_on else f"--no-{name}"
+            for name, is_on in switches.items()
+            if is_on is not None
+        ]
+
 
 @dataclass(frozen=True)
 class Writing:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._base.atomic import write_text
 from .._base.text import plain
 from .options import Writing
 
@@ -72,13 +73,16 @@ class Outputs:
     inputs: Sequence[str]  # The names that the user gave to read.
     title: str  # For a report.
     out: Path | None = None
+    also: str = ""  # A suffix that `out` may have, beside those of tables.
 
     def __post_init__(self) -> None:
         from .._base.extras import require
         from .._io.writing import TABLES
 
-        if self.out is not None and self.out.suffix.lower() not in TABLES:
-            raise ValueError(f"cannot write {self.out}: its name must end in {' '.join(TABLES)}")
+        if self.out is not None and self.out.suffix.lower() not in (
+            suffixes := (*TABLES, *filter(None, [self.also]))
+        ):
+            raise ValueError(f"cannot write {self.out}: its name must end in {' '.join(suffixes)}")
         paths = [path for path in (self.writing.html, self.out) if path is not None]
         if len({path.resolve() for path in paths}) < len(paths):
             raise ValueError(f"cannot write {self.out}: --out and --html both name it")
@@ -92,8 +96,10 @@ class Outputs:
 
         check_target(path, self.inputs, overwrite=self.writing.overwrite)
 
-    def emit(self, result: Result, unfolded: str | None = None) -> None:
-        """Print a result, as JSON or as text, and write its report if one was asked for."""
+    def emit(
+        self, result: Result, unfolded: str | None = None, pictured: Result | None = None
+    ) -> None:
+        """Print a result, as JSON or as text, and write its report, or that of `pictured`."""
         from .._views.terminal import show
 
         try:
@@ -107,14 +113,17 @@ class Outputs:
             raise OSError(error.errno, error.strerror, "standard output") from error
         if (html := self.writing.html) is not None:
             self.check(html)
-            result.to_html(html, title=self.title)
+            (pictured or result).to_html(html, title=self.title)
             print_note(f"Wrote {html}")
 
-    def write(self, columns: Mapping[str, Any], advice: str = "") -> None:
-        """The table of --out."""
+    def write(self, content: Mapping[str, Any] | str, advice: str = "") -> None:
+        """The table of --out, or a page that stands for it."""
         from .._io.writing import write_table
 
         assert self.out is not None
         self.check(self.out)
-        write_table(self.out, columns)
+        if isinstance(content, str):
+            write_text(self.out, content)
+        else:
+            write_table(self.out, content)
         print_note(f"Wrote {self.out}{advice}")

@@ -2,10 +2,12 @@
 
 The manifest's `files` gives each encoder's recipe, and `rows` is a digest of all the inputs.
 Format 2 adds `revision` and `pooling` to a recipe; `default_prompts`, the prompt that each model
-took when given none; and `keys`, a digest of each row's content, end to end.
+took when given none; and `keys`, a digest of each row's content, end to end. A folder of
+images is noted as `images`, by its path from here.
 """
 
 import json
+import os
 import re
 import shutil
 from collections import Counter, defaultdict
@@ -213,7 +215,18 @@ class OutputFolder:
             "rows": self.items.fingerprint,
             "keys": "".join(self.items.keys),
         }
+        if self.items.image_folder is not None:
+            manifest["images"] = os.path.relpath(
+                self.items.image_folder.resolve(), self.path.resolve()
+            )
         write_text(place / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+
+
+def images_of(encoder: Path) -> Path | None:
+    """The folder of images from which an encoder's file, or a folder of them, was embedded."""
+    folder = encoder if encoder.is_dir() else encoder.parent
+    images = _read_manifest(folder).get("images") if (folder / MANIFEST).exists() else None
+    return images and folder.resolve() / images
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """A folder of images: their classes, and each as the 8-bit RGB that models take."""
 
 import os
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -100,3 +103,16 @@ def open_image(path: Path, scale: Scale) -> Any:
 
 def _is_deep(image: Any) -> bool:
     return image.mode[0] in "IF"
+
+
+def thumbnail(path: Path, side: int) -> str | None:
+    """A `data:` address of the image, or None if it is missing or damaged."""
+    with suppress(ValueError, OSError):
+        image, content = (
+            open_image(path, shared_scale(path.parent, [Path(path.name)])[0]),
+            BytesIO(),
+        )
+        image.thumbnail((side, side))
+        image.save(content, "JPEG", quality=85)
+        return f"data:image/jpeg;base64,{b64encode(content.getvalue()).decode()}"
+    return None

@@ -15,6 +15,7 @@ from .formats.table import Records
 from .reading import Reading
 from .roles.labels import text_columns
 from .roles.values import texts_of
+from .worksheets import Rounds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,8 +98,8 @@ def _as_list(names: Name | Sequence[Name] | None) -> Sequence[Name]:
 
 def read_dataset(
     names: Sequence[Name], options: Options, on_failure: OnFailure = None, *, sort: bool = True
-) -> tuple[Dataset, dict[str, int], Array | None]:
-    """`read`, each encoder's index in `names`, and the rows that the last labels added.
+) -> tuple[Dataset, dict[str, int], Rounds]:
+    """`read`, each encoder's index in `names`, and what the filled-in tables say.
 
     An encoder that fails goes to `on_failure`, if given, and is left out.
     """
@@ -121,8 +122,8 @@ def read_dataset(
                 encoder.matrix = encoder.matrix[order]
             joined.append(encoder)
     named = dict(zip(short_names(joined), joined, strict=True))
-    dataset, latest = _described(reading, {name: e.matrix for name, e in named.items()})
-    return dataset, {name: encoder.origin for name, encoder in named.items()}, latest
+    dataset, rounds = _described(reading, {name: e.matrix for name, e in named.items()})
+    return dataset, {name: encoder.origin for name, encoder in named.items()}, rounds
 
 
 def read_about(
@@ -153,8 +154,8 @@ def read_texts(name: Name, options: Options) -> Dataset:
     return replace(_described(reading, {})[0], texts=objects(texts))
 
 
-def _described(reading: Reading, encoders: dict[str, Array]) -> tuple[Dataset, Array | None]:
-    labels, latest = reading.labels()
+def _described(reading: Reading, encoders: dict[str, Array]) -> tuple[Dataset, Rounds]:
+    labels, rounds = reading.labels()
     texts, groups = reading.texts(), reading.groups()
     reading.finish()
-    return Dataset(encoders, labels, reading.joined.ids(), texts, groups), latest
+    return Dataset(encoders, labels, reading.joined.ids(), texts, groups), rounds

@@ -35,6 +35,7 @@ class Options:
     groups: Name | None = None
     shards: bool | None = None
     packed_bits: bool | None = None
+    audit: Name | None = None
 
     def said(self) -> list[str]:
         """The names of files and columns that are about the rows."""

@@ -19,6 +19,7 @@ from .roles import names as roles
 from .roles.classes import as_labels, settle
 from .roles.labels import given_labels, group_columns, label_columns, named_labels, text_columns
 from .roles.values import Cells, Values, canonical, plain_values, texts_of
+from .worksheets import Rounds, asked_in, without_skips
 
 Source = tuple[Table, list[str]]  # A table, and the columns in it that have some role.
 
@@ -81,19 +82,33 @@ class Reading:
             return Cells(split, [roles.LABEL], plain_values(split, [roles.LABEL]))
         return Cells(table, names, list(map(unquoted, values)) if table.is_list else values)
 
-    def labels(self) -> tuple[Array | None, Array | None]:
-        """Each row's label, and the rows that the last of several --labels added."""
-        batches = self._label_sources()
-        columns = [self._cells(*s, given_labels(*s)) for sources in batches for s in sources]
-        classes = self.classes()
-        if not columns:
-            return None, None
+    def labels(self) -> tuple[Array | None, Rounds]:
+        """Each row's label, and what else the tables say that a person filled in."""
+        batches, classes = self._label_sources(), self.classes()
+        sources = [source for sources in batches for source in sources]
+        audit = self._find(self._options.audit, label_columns)[:1] if self._options.audit else []
+        if audit and audit[0][0] in dict(sources):
+            raise InputError(f"{audit[0][0].path} is the audit, so it cannot be among the labels")
+        if not (written := [self._cells(*s, given_labels(*s)) for s in sources + audit]):
+            return None, Rounds(classes)
+        columns = [without_skips(cells, classes) for cells in written]
         columns = settle(columns, classes, canonical(self._options.unlabeled))
-        merged, latest = self.joined.merged(columns), None
+        merged, latest = self.joined.merged(columns[: len(sources)]), None
         if len(batches) > 1:
-            earlier = self.joined.merged(columns[: -len(batches[-1])])
+            earlier = self.joined.merged(columns[: len(sources) - len(batches[-1])])
             latest = np.flatnonzero(objects(merged) != objects(earlier))
-        return as_labels(merged), latest
+        asked = [[row for _, row in self.joined.pairs(asked_in(cells))] for cells in written]
+        skipped = [row for rows in asked[: len(sources)] for row in rows if merged[row] is None]
+        if not audit:
+            return as_labels(merged), Rounds(classes, latest, skipped)
+        answers, (table, _) = self.joined.merged(columns[-1:]), audit[0]
+        reasons = texts_of(table, name) if (name := table.find(roles.WHY)) else []
+        # As one, so that 7 is the same kind of value in both.
+        labels, answered = np.split(
+            as_labels(merged + [answers[r] for r in asked[-1]]), [len(merged)]
+        )
+        audited = dict(zip(asked[-1], answered.tolist(), strict=True))
+        return labels, Rounds(classes, latest, skipped, audited, list(map(str, reasons)))
 
     def classes(self) -> list[str] | None:
         if (given := self._options.classes) is None:

@@ -45,12 +45,20 @@ def write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
             with draft.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
         else:
-            guarded = [[_guarded(cell, name) for cell in (name, *table[name])] for name in table]
+            lines = as_lines(table)
             # Without the mark, Excel takes UTF-8 for the system's own encoding.
-            is_ascii = all(str(cell).isascii() for cells in guarded for cell in cells)
+            is_ascii = all(cell.isascii() for cells in lines for cell in cells)
             encoding, mark = "utf-8" if is_ascii else "utf-8-sig", "\t" if suffix == ".tsv" else ","
             with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
-                csv.writer(file, delimiter=mark).writerows(zip(*guarded, strict=True))
+                csv.writer(file, delimiter=mark).writerows(lines)
+
+
+def as_lines(columns: Mapping[str, Sequence[Any]]) -> list[tuple[str, ...]]:
+    """The header and the rows, as the text that a spreadsheet leaves as it is."""
+    guarded = (
+        [_guarded(cell, name) for cell in (name, *_plain(columns[name]))] for name in columns
+    )
+    return list(zip(*guarded, strict=True))
 
 
 def _plain(cells: Any) -> list[Any]:
@@ -61,11 +69,11 @@ def _plain(cells: Any) -> list[Any]:
     return [None if value is None else str(value) for value in values]
 
 
-def _guarded(cell: Any, column: str) -> Any:
+def _guarded(cell: Any, column: str) -> str:
     """An apostrophe keeps a formula from running, and a label as it is. `row` mends an id."""
     is_label = roles.is_label(column) or column == roles.PREDICTED
     if not isinstance(cell, str | int):
-        return cell
+        return "" if cell is None else str(cell)
     text = str(cell)
     is_changed = is_fragile(text) if is_label else FORMULA.match(text)
-    return f"'{text}" if is_changed or unguarded(text) != text else cell
+    return f"'{text}" if is_changed or unguarded(text) != text else text

@@ -65,6 +65,11 @@ class Mixture:
         pairs = zip(self._names, self._spaces, strict=True)
         return [name for name, space in pairs if space.scaler.is_standardizing]
 
+    @property
+    def leading_encoder(self) -> tuple[Matrix, Scaler]:
+        space = self._spaces[self._names.index(next(iter(self.weights)))]
+        return space.matrix, space.scaler
+
     def points(self, rows: Indices) -> Singles:
         """Vectors of mean squared length about 1."""
         return np.hstack(

@@ -1,6 +1,8 @@
 """`predict`: a label for every row."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,10 @@ from .._base.limits import require_memory
 from .._base.types import Codes, Floats, Indices, Integers, Progress
 from .._base.watch import watching
 from .._stats.parallel import steps_of
-from .._stats.picking import POOL_ROWS, SEEMS_PICKED, chance_of_picking
+from .._stats.picking import POOL_ROWS, chance_of_picking
 from .._stats.sampling import Inputs, notes_on_rows, stratified_folds
 from .._views.words import listed
+from .audit import Audit, size_to_audit
 from .calibration import Calibration
 from .mixture import MOST_LABELS, SAMPLE_ROWS, Mixture, build_spaces
 from .prediction import Prediction
@@ -26,6 +29,10 @@ from .spaces import Space
 _BLOCK_ROWS, _BLOCK_VALUES = 4096, 2**21  # the second bounds a block's rows × classes
 _DRAWS = 4000
 _FEW_LABELS = 256  # with more, the encoders' weights can hardly fit their noise
+# Labels vouch for an accuracy only under this chance of having been picked, and with at most this
+# share of them alone in their class. See bench/labelling/README.md.
+_SEEMS_RANDOM, _FEW_ALONE = 0.2, 0.1
+_AS_A_TYPO, _MOST_TYPOS = 0.8, 20  # difflib's ratio, which one slip in three letters keeps
 
 
 @watching("encoders")
@@ -34,6 +41,7 @@ def predict(
     encoders: Any,
     y: Any,
     *,
+    audit: Any = None,
     precision: float = 0.95,
     unlabeled: Any = UNSET,
     metric: str = "euclidean",
@@ -50,9 +58,15 @@ def predict(
         Embeddings of the same rows, in one order. Poor encoders get little or no weight.
     y : (n,) array-like
         Hashable labels of at least two classes. None, NaN and "" mean no label.
+    audit : mapping of row to label, optional
+        A person's answers for the rows of ``suggest(random=True)``, with None where they could not
+        tell. They test the model and never train it. Without an audit, no row is `safe`.
     precision : float
-        The share of the rows marked `safe` that should be right.
-    unlabeled, metric, confidence, seed, threads, progress
+        The share of the rows marked `safe` that must be right.
+    confidence : float
+        The level of that guarantee, and of the accuracy's interval. It is for one test of one
+        audit: after more labels, draw another.
+    unlabeled, metric, seed, threads, progress
         As in `rank`.
 
     Examples
@@ -66,6 +80,7 @@ def predict(
     pool = Inputs(one_or_more(encoders, metric), y, unlabeled, metric, seed, threads)
     require_classes_to_learn(pool.labels)
     codes, classes, _ = pool.labels
+    answers = None if audit is None else Audit.checked(audit, pool.labels, unlabeled)
     what = f"the probabilities of {len(classes):,} classes for {pool.n:,} rows"
     require_memory(8 * pool.n * len(classes), what, "predict a part of the rows at a time")
 
@@ -86,10 +101,7 @@ def predict(
     else:
         held_scores, held_codes = regression.held_out(step)
     distinct_sizes = np.bincount(codes[draw.labeled], minlength=len(classes))
-    others = mixture.points(draw.rows[draw.codes < 0][:POOL_ROWS])
-    chance_picked = chance_of_picking(labeled, codes[draw.labeled], others)
-    pool_scores = regression.scores(regression.kernel(others))
-    calibration = Calibration(held_scores, held_codes, distinct_sizes, pool_scores, chance_picked)
+    calibration = Calibration(held_scores, held_codes, distinct_sizes)
     for start in starts:
         block = slice(start, start + step)
         kernel = regression.kernel(mixture.points(rest[block]))
@@ -98,31 +110,42 @@ def predict(
         odds[block] = calibration.raw_odds(scores)
         advance()
 
-    misfits, safe = np.zeros((2, pool.n), bool)
+    others = mixture.points(draw.rows[draw.codes < 0][:POOL_ROWS])
+    is_random = chance_of_picking(labeled, codes[draw.labeled], others) < _SEEMS_RANDOM
+
+    misfits, nothing = np.zeros((2, pool.n), bool)
     misfits[rest] = regression.fit_no_class(variances)
-    safe[rest] = calibration.safe(odds, ~misfits[rest], precision)
-    judged = odds if len(rest) else calibration.raw_odds(held_scores)
-    accuracies = calibration.accuracies(judged, _DRAWS, np.random.default_rng(pool.seed))
-    low, high = central_interval(accuracies, confidence).tolist()
-    accuracy = float(accuracies.mean())
-    return Prediction(
+    result = Prediction(
         labels=classes[probabilities.argmax(axis=1)],
         probabilities=probabilities,
         classes=classes,
         given=codes >= 0,
-        safe=safe,
+        safe=nothing,
         fits_no_class=misfits,
-        accuracy=accuracy,
-        interval=(min(low, accuracy), max(high, accuracy)),
+        accuracy=None,
+        interval=None,
         weights=mixture.weights,
         precision=precision,
         confidence=confidence,
         metric=metric,
         notes=(
-            *_notes(pool, distinct_sizes, chance_picked),
+            *_notes(pool, distinct_sizes),
             *notes_on_rows(len(draw.copies), mixture.standardized),
         ),
     )
+    # The surest first, and last those that fit no class, which are never safe.
+    order = np.lexsort([-odds, misfits[rest]])
+    if answers is not None:
+        return answers.applied_to(result, rest[order], odds[order])
+    chances = probabilities.max(axis=1)[rest[order]]
+    result = replace(result, n_to_audit=size_to_audit(chances, precision, confidence))
+    if not is_random or np.sum(distinct_sizes == 1) > _FEW_ALONE * len(draw.labeled):
+        return result
+    judged = odds if len(rest) else calibration.raw_odds(held_scores)
+    accuracies = calibration.accuracies(judged, _DRAWS, np.random.default_rng(pool.seed))
+    accuracy = float(accuracies.mean())
+    low, high = central_interval(accuracies, confidence).tolist()
+    return replace(result, accuracy=accuracy, interval=(min(low, accuracy), max(high, accuracy)))
 
 
 def _held_out_of_weights(
@@ -141,16 +164,13 @@ def _held_out_of_weights(
     return scores, codes
 
 
-def _notes(pool: Inputs, distinct_sizes: Integers, chance_picked: float) -> Iterator[str]:
-    alone = pool.labels.classes[distinct_sizes < 2].tolist()
-    if len(alone) == len(distinct_sizes):
-        yield "Nothing can check one label a class, so the accuracy is a guess. Label more rows."
-    elif alone:
-        yield f"Label more of {listed(alone)}: one label each cannot be checked."
-    if chance_picked > SEEMS_PICKED:
-        yield (
-            "The labels seem picked, as by suggest, so the interval is wider, and the truth is "
-            "often in its lower half. To be surer, check 50 of the new labels at random."
-        )
+def _notes(pool: Inputs, distinct_sizes: Integers) -> Iterator[str]:
+    names = list(map(str, pool.labels.classes.tolist()))
+    alone = [name for name, size in zip(names, distinct_sizes, strict=True) if size < 2]
+    if 0 < len(alone) < len(names):
+        yield f"Label more of {listed(alone)}: one label each says little."
+    for name in alone[:_MOST_TYPOS] if len(alone) < len(names) / 2 else ():
+        for close in get_close_matches(name, set(names) - set(alone), 1, _AS_A_TYPO):
+            yield f"Is {name!r:.40} a typo for {close!r:.40}? --classes FILE would refuse it."
     if (n_labeled := int(pool.labels.sizes.sum())) > MOST_LABELS:
         yield f"Learned from about {MOST_LABELS:,} of the {n_labeled:,} labels."

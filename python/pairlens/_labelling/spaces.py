@@ -47,7 +47,7 @@ class Space:
     """Learned from the sample's rows, and applied to any others."""
 
     def __init__(self, matrix: Matrix, scaler: Scaler, sample: Indices, width: int) -> None:
-        self._matrix, self.scaler, self._place = matrix, scaler, np.full(len(matrix), -1, np.int32)
+        self.matrix, self.scaler, self._place = matrix, scaler, np.full(len(matrix), -1, np.int32)
         self._place[sample] = np.arange(len(sample))
         first = scaler.apply(matrix, sample[:_ROWS_FOR_AXES])
         self._axes = _leading_axes(first / _lengths(first, _SHORT_ROW), width)
@@ -84,7 +84,7 @@ class Space:
 
     def _projected(self, rows: Indices) -> Singles:
         blocks = np.array_split(rows, 1 + len(rows) * len(self._axes) // 2**18)
-        return np.vstack([self.scaler.apply(self._matrix, block) @ self._axes for block in blocks])
+        return np.vstack([self.scaler.apply(self.matrix, block) @ self._axes for block in blocks])
 
     def _pull(self, points: Singles, near: Integers) -> Singles:
         shares = np.full(near.size, _PULL / self._k, np.float32)

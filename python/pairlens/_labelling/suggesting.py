@@ -1,6 +1,6 @@
 """`suggest`: the next rows to label."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,17 @@ from .._stats.parallel import steps_of
 from .._stats.picking import POOL_ROWS
 from .._stats.sampling import Inputs, Sample, notes_on_rows
 from .._views.words import counted, shortened
+from .audit import draw_audit
 from .coverage import trusted_radius
+from .far_rows import far_rows
+from .guarantee import AUDIT_ROWS, fewest_to_audit
 from .herding import PICKS_A_BLOCK, doubts, gaps_to, herd
 from .mixture import MOST_LABELS, SAMPLE_ROWS, Mixture, build_spaces
 from .regression import Regression
 from .suggestion import Suggestion
 
+_BATCH, _GUESSES = 20, 4
+_PICKS_A_FAR_ROW = 10  # so that junk, which is far too, wastes little of a batch
 _ROWS_A_PICK = 2  # a large batch is chosen from a sample at least this many times as large
 _TORN = 0.25  # two classes whose scores are nearer than this are both named as the reason
 
@@ -33,8 +38,10 @@ _TORN = 0.25  # two classes whose scores are nearer than this are both named as 
 def suggest(
     encoders: Any,
     y: Any = None,
-    n: int = 20,
+    n: int | None = None,
     *,
+    random: bool = False,
+    skip: Any = None,
     last: Any = None,
     unlabeled: Any = UNSET,
     metric: str = "euclidean",
@@ -50,8 +57,12 @@ def suggest(
         Embeddings of the same rows, in one order.
     y : (rows,) array-like, optional
         The labels so far, of any number of classes. None, NaN and "" mean no label.
-    n : int
-        Fewer come back, with a note, if fewer rows are left. No two are copies.
+    n : int, optional
+        20 by default, and 300 for an audit. Fewer come back, with a note, if fewer rows are left.
+    random : bool
+        Draw an audit for `predict`: unlabelled rows, all equally likely.
+    skip : array-like of int, optional
+        Rows that a person could not label. Neither they nor their copies are picked.
     last : array-like of int, optional
         The rows of the last batch, to say what it gained. By default `n` labelled rows, taken at
         random, stand in for it. It has no bearing on which rows are picked.
@@ -63,23 +74,39 @@ def suggest(
     >>> sorted(suggest([0, 1, 2, 10, 11, 12], None, 2).rows.tolist())
     [1, 4]
     """
-    wanted = whole_number(n, "n", MAX_ROWS)
+    wanted = (AUDIT_ROWS if random else _BATCH) if n is None else whole_number(n, "n", MAX_ROWS)
     pool = Inputs(one_or_more(encoders, metric), y, unlabeled, metric, seed, threads)
     codes, classes, sizes = pool.labels
     if len(classes) > 1:
         require_classes_to_learn(pool.labels)
-    last_rows = None if last is None else _check_rows(last, pool.n)
-    draw, free = _draw_enough(pool, wanted)
+    if random:
+        if skip is not None:
+            raise ValueError(
+                "skip cannot go with random=True: an audit draws from skipped rows too"
+            )
+        steps_of(progress, 1)()
+        return _audit(pool, wanted)
+    last_rows = None if last is None else _check_rows(last, pool.n, "last")
+    skipped = np.setdiff1d(
+        _check_rows(() if skip is None else skip, pool.n, "skip"), np.flatnonzero(codes >= 0)
+    )
+    draw, free = _draw_enough(pool, wanted, skipped)
     n = min(wanted, len(free))
     advance = steps_of(progress, len(pool.matrices) + n // PICKS_A_BLOCK + 1)
     mixture = Mixture(build_spaces(pool, draw, advance), draw.labeled, pool)
-    points, labeled = (
-        mixture.points(draw.rows[: free.max(initial=SAMPLE_ROWS) + 1]),
-        mixture.points(draw.labeled),
+    asked = np.append(draw.labeled, skipped)
+    far = far_rows(
+        *mixture.leading_encoder, draw.rows, asked, -(-n // _PICKS_A_FAR_ROW), pool.threads
     )
+    far = far[codes[far] < 0]  # A labelled row may be no part of the draw.
+    sample = draw.rows[: free.max(initial=SAMPLE_ROWS) + 1]
+    rows, free = np.append(sample, far), free[~np.isin(draw.rows[free], far)]
+    points, labeled = mixture.points(rows), mixture.points(draw.labeled)
     beliefs = _Beliefs(labeled, codes[draw.labeled], points, len(classes))
-    gaps, picks = gaps_to(labeled, points, pool), []
-    for place in herd(points, gaps, beliefs.doubts, free, n, pool):
+    gaps, picks = gaps_to(labeled, points, pool), list(range(len(sample), len(rows)))
+    # Rows like one that was skipped would be skipped too.
+    passed = gaps_to(mixture.points(np.append(skipped, far)), points, pool)
+    for place in herd(points, np.minimum(gaps, passed), beliefs.doubts, free, n - len(far), pool):
         picks.append(place)
         if len(picks) % PICKS_A_BLOCK == 0:
             advance()
@@ -88,10 +115,10 @@ def suggest(
     seen, gaps = points[:SAMPLE_ROWS], gaps[:SAMPLE_ROWS]
     new_gaps, shares = _reach(points[picks], seen, gaps, pool)
     covered, after = gaps <= radius, new_gaps <= radius
-    thoughts, sizes_stood_for = beliefs.about(points, picks, classes), shares * pool.n
-    reasons = [
+    thoughts = beliefs.about(points, picks[len(far) :], classes)
+    reasons = ["Far from every label, so maybe a new class"] * len(far) + [
         f"{thought}; stands for " + (f"about {size:,.0f} rows" if size > 1.5 else "no other row")
-        for thought, size in zip(thoughts, sizes_stood_for, strict=True)
+        for thought, size in zip(thoughts, shares[len(far) :] * pool.n, strict=True)
     ]
     if last_rows is None:
         is_last = np.arange(len(draw.labeled)) < wanted
@@ -105,7 +132,7 @@ def suggest(
             changed = float((before.guesses != beliefs.guesses[:SAMPLE_ROWS]).mean())
     advance()
     return Suggestion(
-        rows=draw.rows[picks].astype(np.int64),
+        rows=rows[picks].astype(np.int64),
         reasons=tuple(reasons),
         coverage=float(covered.mean()),
         coverage_after=float(after.mean()),
@@ -118,7 +145,35 @@ def suggest(
         n_labeled=int(sizes.sum()),
         classes=classes,
         metric=metric,
-        notes=(*_notes(pool, draw, wanted, n), *notes_on_rows(0, mixture.standardized)),
+        notes=(*_notes(pool, wanted, n, len(skipped)), *notes_on_rows(0, mixture.standardized)),
+        likeliest=beliefs.likeliest(points[picks]),
+    )
+
+
+def _audit(pool: Inputs, wanted: int) -> Suggestion:
+    rows, reason = draw_audit(pool.labels, wanted, pool.seed)
+    n_labeled = int(pool.labels.sizes.sum())
+    notes = list(_notes(pool, wanted, len(rows), 0))
+    if len(rows) < (fewest := fewest_to_audit(pool.n - n_labeled, 0.95, 0.95) or 0):
+        notes.append(
+            f"To prove 95% precision takes at least {fewest} rows, and usually 200 or more."
+        )
+    return Suggestion(
+        rows=rows.astype(np.int64),
+        reasons=(reason,) * len(rows),
+        coverage=np.nan,
+        coverage_after=np.nan,
+        last_gain=None,
+        last_changed=None,
+        last_size=0,
+        last_is_known=False,
+        weights={},
+        n=pool.n,
+        n_labeled=n_labeled,
+        classes=pool.labels.classes,
+        metric=pool.metric,
+        notes=tuple(notes),
+        is_audit=True,
     )
 
 
@@ -138,6 +193,12 @@ class _Beliefs:
             tops.append(np.take_along_axis(scores, leaders[-1], axis=1))
         self._leaders, self._tops = np.vstack(leaders), np.vstack(tops)
         self.doubts, self.guesses = doubts(self._tops), self._leaders[:, 0]
+
+    def likeliest(self, points: Singles) -> tuple[tuple[int, ...], ...]:
+        if self.guesses is None:
+            return ()
+        scores = self._regression.scores(self._regression.kernel(points))
+        return tuple(map(tuple, np.argsort(-scores, axis=1)[:, :_GUESSES].tolist()))
 
     def about(self, points: Singles, places: list[int], classes: Any) -> Iterator[str]:
         """What is thought of each of these places among the points."""
@@ -170,34 +231,34 @@ def _reach(picked: Singles, points: Singles, gaps: Floats, pool: Inputs) -> tupl
     return np.minimum(gaps, distances), shares
 
 
-def _draw_enough(pool: Inputs, n: int) -> tuple[Sample, Indices]:
+def _draw_enough(pool: Inputs, n: int, skipped: Indices) -> tuple[Sample, Indices]:
     """A draw, and the places in its sample that may be picked: `n` or more, if there are."""
     size = max(SAMPLE_ROWS, _ROWS_A_PICK * n)
     while True:
         draw = pool.sample(MOST_LABELS, size)
-        # Even of discrete rows, one of each is enough. The labelled ones go first.
-        order = np.argsort(draw.codes < 0, kind="stable")
-        first = equal_in_all(equal_rows(X[draw.rows[order]]) for X in pool.matrices.values())
-        distinct = np.sort(order[first == np.arange(len(order))])
-        free = distinct[draw.codes[distinct] < 0]
+        # Even of discrete rows, one of each is enough. Those that were asked go first.
+        asked, places = np.append(draw.labeled, skipped), np.flatnonzero(draw.codes < 0)
+        rows = np.append(asked, draw.rows[places])
+        first = equal_in_all(equal_rows(X[rows]) for X in pool.matrices.values())
+        free = places[(first == np.arange(len(rows)))[len(asked) :]]
         if size >= pool.n or len(free) >= _ROWS_A_PICK * n:
             return draw, free
         size *= 4
 
 
-def _check_rows(last: Any, n: int) -> Indices:
-    rows = np.asarray(last)
+def _check_rows(given: Any, n: int, name: str) -> Indices:
+    rows = np.asarray(list(given) if isinstance(given, Set) else given)
     if rows.size and (rows.ndim != 1 or rows.dtype.kind not in "iu"):
-        raise TypeError("last must be a list of row numbers, such as an earlier result's rows")
+        raise TypeError(f"{name} must be a list of row numbers, such as an earlier result's rows")
     if len(outside := rows[(rows < 0) | (rows >= n)]):
-        raise ValueError(f"last holds row {outside[0]}, but the rows run from 0 to {n - 1:,}")
+        raise ValueError(f"{name} holds row {outside[0]}, but the rows run from 0 to {n - 1:,}")
     return rows.astype(np.intp)
 
 
-def _notes(pool: Inputs, draw: Sample, wanted: int, n: int) -> Iterator[str]:
-    left = pool.n - int(pool.labels.sizes.sum())
+def _notes(pool: Inputs, wanted: int, n: int, n_skipped: int) -> Iterator[str]:
     if n < wanted:
-        copies = f", and {left - n:,} of them copy another row" * (n < left)
-        yield f"Asked for {wanted:,}, but only {counted(left, 'row')} had no label{copies}."
-    if (drawn := np.sum(draw.codes < 0) + np.sum(draw.copies < 0)) < left:
-        yield f"Chose among a random {drawn:,} rows; another seed draws others."
+        left = pool.n - int(pool.labels.sizes.sum())
+        others = f", and {left - n:,} of them were skipped or copy another row" * (n < left)
+        yield f"Asked for {wanted:,}, but only {counted(left, 'row')} had no label{others}."
+    elif n_skipped:
+        yield f"Left out {counted(n_skipped, 'row')} that had been asked and skipped."

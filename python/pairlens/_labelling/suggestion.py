@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.text import plain
-from .._views.blocks import Block, Chart, Heading, Note, Table, Verdict, Words
+from .._views.blocks import Block, Cell, Chart, Heading, Note, Table, Verdict, Words
+from .._views.captions import Captioned
 from .._views.drawing import BLUE, SKY, Axes, inches_for, name_lines, percent_tick
-from .._views.result import Result
 from .._views.words import counted, labeled_in_classes, percent
 from .weights_view import weights_table
 
 # A batch that moves fewer of the predictions and covers less than this has stopped paying.
 _SETTLED, _LITTLE_GAIN = 0.02, 0.05
+_LISTED = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Suggestion(Result):
+class Suggestion(Captioned):
     """The rows to label next, and how far the labels so far reach.
 
     Attributes
@@ -28,6 +29,10 @@ class Suggestion(Result):
         Unlabelled rows, best first.
     reasons : tuple of str
         Why each was picked.
+    likeliest : tuple of tuples of int
+        For each, the model's best guesses, as indices into `classes`. An audit has none.
+    is_audit : bool
+        The rows were drawn at random, and the coverage is NaN.
     coverage, coverage_after : float
         The share of the pool that lies near a labelled row, now and once `rows` have labels. Near
         is as far as pairs of rows agree on their predicted class.
@@ -62,12 +67,19 @@ class Suggestion(Result):
     classes: NDArray[Any]
     metric: str
     notes: tuple[str, ...] = ()
+    likeliest: tuple[tuple[int, ...], ...] = ()
+    is_audit: bool = False
 
     @property
     def verdict(self) -> str:
         """What labelling these rows would gain, and whether the last batch still paid."""
         if not len(self.rows):
             return "No row is left to label."
+        if self.is_audit:
+            return (
+                f"Label all {counted(len(self.rows), 'row')} without looking at a prediction, and "
+                "give them to predict as its audit. They test the model, and must not train it."
+            )
         # Until two classes are known, near is as narrow as it can be.
         is_floor = len(self.classes) < 2 and self.coverage_after < 1
         words = (
@@ -86,12 +98,12 @@ class Suggestion(Result):
         words += f" and changed {percent(self.last_changed)} of the predictions"
         gain = max(self.last_gain, self.coverage_after - self.coverage)
         if self.last_changed < _SETTLED and gain < _LITTLE_GAIN:
-            return f"{words}, so more may add little: see whether predict is sure enough."
+            return f"{words}, so more may add little: it may be time for an audit."
         return f"{words}."
 
     def _view(self) -> Iterator[Block]:
         facts = [
-            counted(len(self.weights), "encoder"),
+            *[counted(len(self.weights), "encoder")] * (not self.is_audit),
             counted(self.n, "row"),
             labeled_in_classes(self.n_labeled, len(self.classes)),
             f"{self.metric} distance",
@@ -100,18 +112,27 @@ class Suggestion(Result):
         yield from map(Note, self.notes)
         yield Table(
             "Rows to label",
-            "Best first. Rows count from 0.",
-            ["Row", "Why"],
-            range(len(self.rows)),
-            lambda line: [str(self.rows[line]), Words(self.reasons[line])],
-            first=range(20),
+            f"{'In random order' if self.is_audit else 'Best first'}. Rows count from 0.",
+            [*self._caption_headings(), *["Why"] * (not self.is_audit)],
+            range(min(len(self.rows), _LISTED)),
+            self._cells,
+            first=range(10 if self.is_audit else 20),
             wide=True,
         )
+        if self.is_audit:
+            return
         reading = "The share of the rows that lie near a labelled one."
         yield Chart("Coverage", reading, self._draw_coverage, inches_for(3))
         if len(self.weights) > 1:
             yield Heading("Behind the choice")
             yield weights_table(self.weights)
+
+    def _listed_rows(self) -> list[int]:
+        return self.rows[:_LISTED].tolist()
+
+    def _cells(self, line: int) -> list[Cell]:
+        why = [] if self.is_audit else [Words(self.reasons[line])]
+        return [*self._caption(int(self.rows[line])), *why]
 
     def _draw_coverage(self, axes: Axes) -> None:
         shares = {"now": self.coverage, "with these rows": self.coverage_after}

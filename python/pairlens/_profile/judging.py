@@ -16,6 +16,7 @@ from .._base.types import Floats, Indices, Integers, Singles
 from .._counting import Neighbors, nearest_neighbors
 from .._stats.discriminant import Discriminant, log_likelihoods
 from .._stats.parallel import in_parallel
+from .._stats.picking import POOL_ROWS, seems_picked
 from .._stats.sampling import Inputs
 from .._stats.scaling import Scaler
 from .._stats.votes import fit_pool, log_ratios, neighbor_votes, posterior
@@ -86,8 +87,14 @@ def with_judgements(
     scores[rows] = outlier_scores(nearest[own], cosines[is_judged], fitted.codes)
     scores = np.where(labels.codes >= 0, scores[stand_ins], 0)
     outlying = _highest_first(scores, OUTLYING)
+    pool = rng.permutation(np.flatnonzero((stand_ins == np.arange(n)) & (labels.codes < 0)))
+    others = scaler.apply(matrix, pool[:POOL_ROWS])
+    is_picked = len(pool) > 0 and seems_picked(
+        scaler.apply(matrix, seen), labels.codes[seen], others
+    )
     return with_suspects(
-        accuracy=replace(accuracy, per_class=per_class),
+        accuracy=None if is_picked else replace(accuracy, per_class=per_class),
+        seems_picked=is_picked,
         swaps=as_record(swapped, fitted.codes, classes),
         outliers=Outliers(outlying, scores[outlying]),
         standardized=scaler.is_standardizing,

@@ -67,6 +67,8 @@ class Profile(Result):
         The representation's name, if it was given.
     obstacle : str or None
         Why the labels cannot be taken for classes, if they cannot.
+    seems_picked : bool
+        The labels look picked for being hard, as by `suggest`, so `accuracy` is None.
     standardized : bool
         Whether the classifier saw standardised columns. Curves and bounds are of the raw ones.
     """
@@ -99,6 +101,7 @@ class Profile(Result):
     encoder: str | None = None
     obstacle: str | None = None
     standardized: bool = False
+    seems_picked: bool = False
 
     @property
     def verdict(self) -> str:
@@ -114,6 +117,12 @@ class Profile(Result):
         if self.headline is None:
             return (
                 "No two rows share a label, so alignment says nothing. Are these ids, not labels?"
+            )
+        if self.seems_picked:
+            return (
+                "The labels seem picked for being hard, as by suggest, so they cannot say how well "
+                "the pool's classes separate. For an accuracy, label rows drawn at random: "
+                "pairlens suggest --random."
             )
         headline = self.headline
         # Adding 0 turns -0.0 into 0.0.

@@ -13,9 +13,10 @@ import numpy as np
 from scipy.special import softmax
 
 from .._base.types import Floats
+from .._stats.picking import seems_picked
 from .encoder_fit import EncoderFit
 from .held_out import HeldOut
-from .picked import for_picked_labels, seems_picked
+from .picked import for_picked_labels
 from .posterior import FOREIGN_SHARES, RELIABILITIES, Posterior
 from .task import Task
 from .vote import Vote
@@ -94,7 +95,8 @@ def estimate_accuracies(
     # With no label to check, a tidy vote is no sign that the labels mean what it does.
     void = slice(int(n_draws * (_VOID * error * reliance if len(task.held_out) else 0.5)))
     contests[void] = scores.mean() + noise(held.kappa, scores.var())[void]
-    if is_picked := seems_picked(vote.points, task):
+    labeled, pool = np.split(vote.points, [task.n_labeled])
+    if is_picked := seems_picked(labeled, task.codes[: task.n_labeled], pool):
         scores, draws = for_picked_labels(scores, draws, task, random)
     recalls = _class_accuracies(recalls, held, scores, shares, task)
     foreign = chances.sum(axis=(0, 2))[1:] + 1e-300

@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from .._base.types import Floats, Singles
-from .._stats.picking import SEEMS_PICKED, chance_of_picking
+from .._base.types import Floats
 from .task import Task
 
 # With this many, the true odds of an error are between half of what they show and all of it. Set
 # on cifar10, banking77, sentiment, offensive, digits and Gaussian classes.
 _LABELS_TO_HALVE = 20
-
-
-def seems_picked(points: Singles, task: Task) -> bool:
-    directions = points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9)
-    labeled, pool = np.split(directions, [task.n_labeled])
-    return chance_of_picking(labeled, task.codes[: task.n_labeled], pool) > SEEMS_PICKED
 
 
 def for_picked_labels(

@@ -74,6 +74,12 @@ class Meter(NamedTuple):
         return percent(self.share, self.digits)
 
 
+class Picture(NamedTuple):
+    """A cell with a thumbnail, as a `data:` address or "", on a page only."""
+
+    address: str
+
+
 class Span(NamedTuple):
     """A cell that draws an estimate in its interval, on a page only."""
 
@@ -83,7 +89,7 @@ class Span(NamedTuple):
     is_share: bool
 
 
-Cell = str | Name | Words | Meter | Span  # a str is a figure, and is set flush right
+Cell = str | Name | Words | Meter | Picture | Span  # a str is a figure, and is set flush right
 
 
 @dataclass(frozen=True)

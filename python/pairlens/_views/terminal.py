@@ -15,6 +15,7 @@ from .blocks import (
     KeyFigures,
     Name,
     Note,
+    Picture,
     Span,
     Table,
     Verdict,
@@ -70,7 +71,9 @@ def _parts(block: Block, width: int, unfolded: str | None) -> Iterator[Renderabl
 def as_grid(block: Table, lines: Iterable[int], width: int) -> table.Table:
     """Figures stay whole. Text shares the room left: words wrap, and names lose their middles."""
     rows = [block.cells(block.items[line]) for line in lines]
-    kinds = {i: type(cell) for i, cell in enumerate(rows[0]) if not isinstance(cell, Span)}
+    kinds = {
+        i: type(cell) for i, cell in enumerate(rows[0]) if not isinstance(cell, Picture | Span)
+    }
     texts = {i: [plain(getattr(row[i], "text", row[i])) for row in rows] for i in kinds}
     needs = {i: max(map(cell_len, [*texts[i], *block.headings[i].split()])) for i in kinds}
     loose = sorted((i for i in kinds if kinds[i] in (Name, Words)), key=needs.__getitem__)

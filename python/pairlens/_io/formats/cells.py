@@ -30,6 +30,8 @@ _PLAIN_NUMBER = r"-?(0|[1-9]\d{0,10})(\.\d{0,8}[1-9])?\Z"
 _RESPELLED = re.compile(
     rf"(?!{_PLAIN_NUMBER})(?=\D*\d)([-+\d.,:/ %()$€£]|(?<=\d)e(?=.)|[ap]m|{_MONTH})+\Z", re.I
 )
+# Either, for the page in which a person makes up classes.
+FRAGILE_IN_JAVASCRIPT = f"^(?:{FORMULA.pattern}|{_RESPELLED.pattern})".replace(r"\Z", "$")
 
 
 class Kind(Enum):
