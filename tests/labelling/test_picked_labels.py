@@ -5,7 +5,7 @@ import pytest
 
 import pairlens as pl
 from chance import assert_holds, assert_mean
-from pairlens._rank import picked
+from pairlens._stats import picking
 from pairlens._stats.picking import SEEMS_PICKED, chance_of_picking
 from zoos import rank, true_accuracy, zoo
 
@@ -31,22 +31,21 @@ def says_picked(result):
     return any("seem picked" in note for note in result.notes)
 
 
-def test_predict_is_as_sure_as_it_says(trials):
-    errors, widths, held, told, safe = [], [], [], [], []
+def test_predict_seldom_states_an_accuracy_and_calls_no_row_safe(trials):
+    found = [pl.predict(encoders, y, unlabeled=-1, threads=1) for encoders, _, y in trials]
+    assert_holds([each.accuracy is None and each.interval is None for each in found], 0.95)
+    assert not any(each.n_safe for each in found)
+
+
+def test_profile_states_no_accuracy_or_one_that_holds_for_the_pool(trials):
+    is_honest = []
     for encoders, truth, y in trials:
-        found = pl.predict(encoders, y, unlabeled=-1, threads=1)
-        right, (low, high) = found.labels == truth, found.interval
-        errors.append(found.accuracy - right[y < 0].mean())
-        widths.append(high - low)
-        held.append(low <= right[y < 0].mean() <= high)
-        told.append(says_picked(found))
-        safe.append([right[found.safe].sum(), found.n_safe])
-    assert_holds(held, 0.95)
-    assert_mean(errors, -0.03, 0.03)
-    assert_mean(widths, high=0.35)
-    assert np.sum(safe, axis=0)[1] > 300
-    assert_mean(np.dot(safe, [1, -0.95]), low=0)
-    assert_holds(told, 0.8)
+        X = [*encoders.values()][-1]
+        found = pl.profile(X, y, unlabeled=-1, threads=1)
+        assert (found.accuracy is None) == found.seems_picked == ("picked" in found.verdict)
+        low, high = found.accuracy.interval if found.accuracy else (0, 1)
+        is_honest.append(low <= true_accuracy(X, truth, y) <= high)
+    assert_holds(is_honest, 0.95)
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +68,7 @@ def test_ranks_intervals_hold_for_the_first_encoder_and_the_last(trials, ranking
 def test_ranks_correction_moves_neither_the_order_nor_the_chances(trials, rankings, monkeypatch):
     encoders, _, y = trials[list(map(says_picked, rankings)).index(True)]
     corrected = rank(encoders, y)
-    monkeypatch.setattr(picked, "SEEMS_PICKED", 1)
+    monkeypatch.setattr(picking, "chance_of_picking", lambda *_: 0)
     plain = rank(encoders, y)
     assert (says_picked(corrected), says_picked(plain)) == (True, False)
     assert list(corrected.probability_best.items()) == list(plain.probability_best.items())

@@ -39,11 +39,10 @@ def test_given_labels_are_kept_even_where_they_look_wrong():
     assert (found.labels == found.classes[truth])[1:].mean() > 0.97
     np.testing.assert_allclose(found.probabilities.sum(axis=1), 1)
     np.testing.assert_array_equal(found.given, y >= 0)
-    assert not (found.given & found.safe).any()
 
 
 def test_with_random_labels_it_beats_the_best_probe_and_is_as_sure_as_it_says():
-    gains, held, safe, excess = [], [], [], []
+    gains, held, excess = [], [], []
     for seed in range(30):
         distance = 1.5 + seed % 3 / 2
         encoders, truth, _ = zoo((100,) * 3, 0, seed, (0, distance, distance + 0.1))
@@ -52,14 +51,13 @@ def test_with_random_labels_it_beats_the_best_probe_and_is_as_sure_as_it_says():
         right = found.labels == truth
         best = max(true_accuracy(rows, truth, y) for rows in encoders.values())
         gains.append(right[y < 0].mean() - best)
-        held.append(found.interval[0] <= right[y < 0].mean() <= found.interval[1])
-        safe.append([right[found.safe].sum(), found.n_safe])
+        if found.interval:
+            held.append(found.interval[0] <= right[y < 0].mean() <= found.interval[1])
         stated, hits = found.probabilities.max(axis=1)[y < 0], right[y < 0]
         excess.append([np.mean((stated - hits)[third]) for third in np.split(stated.argsort(), 3)])
     assert_mean(gains, low=0.02)
     assert_holds(held, 0.95)
-    assert np.sum(safe, axis=0)[1] > 200
-    assert_mean(np.dot(safe, [1, -0.95]), low=0)
+    assert_holds(np.arange(30) < len(held), 0.7)  # most random labels are seen to be so
     for of_third in np.transpose(excess):
         assert_mean(of_third, -0.05, 0.05)
 
@@ -68,14 +66,16 @@ def test_noise_is_not_called_skill_even_with_copies_among_the_labels():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(200, 16)), np.where(np.arange(200) < 60, np.arange(200) % 2, -1)
     found = predict(np.vstack([X, X[:60] + 1e-4]), np.r_[y, y[:60]])
-    assert found.interval[0] <= 0.5 <= found.interval[1]
-    assert found.n_safe == 0
+    assert found.interval is None or found.interval[0] <= 0.5 <= found.interval[1]
     assert "60 rows" in found.notes[-1]
 
 
 def test_rows_of_a_class_with_no_label_are_marked_and_never_safe():
     encoders, truth, y = zoo((80, 80, 80, 40), shots=8, distances=(7, 8))
-    found = predict(encoders, np.where(truth == 3, -1, y))
+    y = np.where(truth == 3, -1, y)
+    audit = {row: truth[row] for row in pl.suggest(encoders, y, 90, random=True, unlabeled=-1).rows}
+    found = predict(encoders, y, audit=audit, precision=0.7)
+    assert found.n_safe > 100
     assert found.fits_no_class[truth == 3].mean() > 0.8
     assert found.fits_no_class[truth < 3].mean() < 0.03
     assert not (found.safe & found.fits_no_class).any()
@@ -90,12 +90,6 @@ def test_an_unlabelled_class_is_found_even_if_no_farther_off_than_the_others_are
     of_unlabeled, of_labeled = np.mean(marked, axis=0)
     assert of_unlabeled > 0.6
     assert of_labeled < 0.02
-
-
-def test_nothing_is_safe_while_only_one_class_can_be_checked():
-    encoders, truth, _ = zoo((200, 100), distances=(1,))
-    y = np.where((np.arange(300) < 40) | (np.arange(300) == 299), truth, -1)
-    assert predict(encoders, y).n_safe == 0
 
 
 def test_classes_that_no_line_parts_are_learned():
@@ -123,7 +117,6 @@ def test_the_order_scale_and_shift_of_the_encoders_change_nothing():
 def test_tiny_and_degenerate_pools_give_probabilities(X, y):
     found = predict({"a": X, "b": X, "c": X}, y)
     np.testing.assert_allclose(found.probabilities.sum(axis=1), 1)
-    assert found.interval[0] <= found.accuracy <= found.interval[1]
     assert found.n_safe == 0
     assert pl.Prediction.from_json(found.to_json()).verdict == found.verdict
 

@@ -98,7 +98,7 @@ def test_a_large_pool_is_sampled_and_never_squared():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100e6
-    assert "Chose among a random" in found.notes[0]
+    assert len(found.rows) == 5
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def far_rows(
     references, rows = scaler.apply(matrix, sample[:_REFERENCES]), np.arange(len(matrix))
     # The second nearest, since a reference may be the row itself, or the one other of its kind.
     gaps = np.empty(len(matrix))
-    for block in np.array_split(rows, 1 + matrix.size // _VALUES_AT_ONCE):
+    for block in np.array_split(rows, 1 + len(rows) * max(references.shape) // _VALUES_AT_ONCE):
         squares = squared_distances(scaler.apply(matrix, block), references)
         gaps[block] = np.sqrt(np.partition(squares, 1, axis=1)[:, 1])
     is_far = standard_scores(gaps, gaps) > _FAR

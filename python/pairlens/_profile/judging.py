@@ -88,10 +88,9 @@ def with_judgements(
     scores = np.where(labels.codes >= 0, scores[stand_ins], 0)
     outlying = _highest_first(scores, OUTLYING)
     pool = rng.permutation(np.flatnonzero((stand_ins == np.arange(n)) & (labels.codes < 0)))
-    others = scaler.apply(matrix, pool[:POOL_ROWS])
-    is_picked = len(pool) > 0 and seems_picked(
-        scaler.apply(matrix, seen), labels.codes[seen], others
-    )
+    labeled, others = (scaler.apply(matrix, part) for part in (seen, pool[:POOL_ROWS]))
+    # At even odds, since it costs less to withhold an accuracy than to state a wrong one.
+    is_picked = len(pool) > 0 and seems_picked(labeled, labels.codes[seen], others, limit=0.5)
     return with_suspects(
         accuracy=None if is_picked else replace(accuracy, per_class=per_class),
         seems_picked=is_picked,

@@ -14,7 +14,7 @@ from .._base.types import Codes, Floats, Indices, Singles
 from .distances import squared_distances
 from .sampling import stratified_folds
 
-_SEEMS_PICKED = 0.75  # about one set of random labels in a hundred passes this chance
+SEEMS_PICKED = 0.75  # about one set of random labels in a hundred passes this chance
 _LABELS, POOL_ROWS = 256, 768  # more only cost time
 _NEIGHBORS, _FEWEST_PEERS, _RIDGE = 8, 4, 0.15
 # Leads run from -1 to 1. Measured on cifar10, banking77, sentiment, offensive and Gaussian classes:
@@ -23,12 +23,14 @@ _PICKED_LEAD, _PICKED_SPREAD, _RANDOM_SPREAD = 0.35, 0.11, 0.05
 _ROW_VARIANCE = 0.25
 
 
-def seems_picked(labeled: Singles, codes: Codes, pool: Singles) -> bool:
+def seems_picked(
+    labeled: Singles, codes: Codes, pool: Singles, limit: float = SEEMS_PICKED
+) -> bool:
     """By the rows' directions from their centre."""
     labeled, pool = (
         rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9) for rows in (labeled, pool)
     )
-    return chance_of_picking(labeled, codes, pool) > _SEEMS_PICKED
+    return chance_of_picking(labeled, codes, pool) > limit
 
 
 def chance_of_picking(labeled: Singles, codes: Codes, pool: Singles) -> float:
