@@ -107,7 +107,7 @@ class Sifter {
     for (int r = 0; r < strip.n_rows; ++r) {
       const int32_t code = strip.input.rows.codes[r], group = sieve_.groups[0][strip.row + r];
       for (int j = 0; j < strip.n_columns; ++j) {
-        bins[r][j] = (codes[j] == code) & (groups[j] == group) ? beyond : bins[r][j];
+        bins[r][j] = ((codes[j] == code) & (groups[j] == group)) ? beyond : bins[r][j];
       }
     }
   }
