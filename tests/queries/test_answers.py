@@ -5,10 +5,8 @@ import warnings
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
 
 import pairlens as pl
-from pairlens._stats import copies
 from splits import labeled_rows
 
 X, Y = labeled_rows(300, 16)
@@ -53,6 +51,13 @@ def test_bad_labels_and_groups_are_named(ask, change, message):
         (lambda: pl.pairs_within(X, np.ones(7), against=X), "radius has 7 values for the 300"),
         (lambda: pl.duplicates(X, radius=np.nan), "radius is NaN"),
         (lambda: pl.duplicates(X, split=Y[1:]), "split has 299"),
+        (lambda: pl.duplicates(X, radius=1, similarity=0.9), "radius or similarity"),
+        (lambda: pl.duplicates(X, similarity=90), "similarity must lie from -1 to 1"),
+        (lambda: pl.duplicates(X, similarity=np.nan), "similarity"),
+        (lambda: pl.duplicates(X * 0, similarity=0.9), "row 0 of X is all zero"),
+        (lambda: pl.duplicates(X, against=X * 0, similarity=0.9), "row 0 of against is all zero"),
+        (lambda: pl.duplicates(X, keep="test"), "no row has a split"),
+        (lambda: pl.duplicates(X, split=Y, keep="test"), "keep is 'test', but the splits are"),
     ],
 )
 def test_bad_arguments_are_named(call, message):
@@ -103,38 +108,6 @@ def test_a_wrong_label_is_the_worst_query_and_classes_add_up():
     mean = np.average(columns["mean_average_precision"], weights=columns["queries"])
     assert mean == pytest.approx(result.mean_average_precision)
     assert "lowest in class 0" in result.verdict
-
-
-def test_copies_are_found_with_their_conflicts_and_leaks():
-    rows = np.vstack([X, X[:30] + np.float32(1e-6), X[:1]])
-    y, split = np.r_[Y, Y[:30], Y[:1]].astype(object), np.array(["train"] * 331)
-    y[305], y[306], split[[307, 330]] = "wrong", None, "test"
-    found = pl.duplicates(rows, y, split=split)
-    assert 4e-6 < found.radius < 1
-    assert [group.tolist() for group in found.groups] == [[0, 300, 330]] + [
-        [i, 300 + i] for i in range(1, 30)
-    ]
-    assert_array_equal(found.conflicts, [[5, 305]])
-    assert [group[0] for group in found.leaks] == [0, 7]
-    assert_array_equal(found.distinct, np.arange(300))
-    assert_array_equal(found.first, pl.duplicates(rows, radius=found.radius).first)
-
-
-def test_without_a_gap_it_says_so():
-    found = pl.duplicates(X)
-    assert (found.radius, found.groups) == (0, [])
-    assert "There is no gap" in found.to_html()
-
-
-@pytest.mark.parametrize("radius", [None, 0.5])
-def test_a_million_equal_rows_are_one_group(radius):
-    (group,) = pl.duplicates(np.full((1_000_000, 4), 0.1, "f4"), radius=radius).groups
-    assert len(group) == 1_000_000
-
-
-def test_rows_with_one_hash_are_told_apart(monkeypatch):
-    monkeypatch.setattr(copies, "_hashes", lambda block, _: np.zeros(len(block), np.uint64))
-    assert copies.equal_rows(np.array([[1], [0.0], [2], [-0.0], [2]])).tolist() == [0, 1, 2, 1, 2]
 
 
 def test_equal_encoders_are_seldom_told_apart_and_unequal_ones_are():

@@ -40,7 +40,7 @@ def test_duplicates_writes_a_header_when_there_are_none(tmp_path, capsys):
     np.save(tmp_path / "rows.npy", X)
     outcome = run(capsys, "duplicates", tmp_path / "rows.npy", "--out", tmp_path / "out.csv")
     assert "No copies" in outcome.out
-    assert (tmp_path / "out.csv").read_text().split() == ["group,row,is_first"]
+    assert (tmp_path / "out.csv").read_text().split() == ["group,row,is_first,kept,copy_of"]
 
 
 def test_evaluate_compares_encoders_with_groups_from_the_labels_table(tmp_path, capsys):

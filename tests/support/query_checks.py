@@ -10,7 +10,7 @@ import pairlens as pl
 import query_oracle
 from hard_cases import make_case
 from pairlens._counting.scale import Scale
-from pairlens._queries import thresholds
+from pairlens._queries import near, thresholds
 
 RATES = 0, 1e-4, 0.003, 0.01, 0.29, 0.9, 1
 
@@ -20,6 +20,7 @@ def in_blocks(block_rows, listed=thresholds.MOST_LISTED):
     """With blocks of this size, or none, and lists of this length."""
     with (
         mock.patch.object(thresholds, "MOST_LISTED", listed),
+        mock.patch.object(near, "most_pairs", lambda _: listed),
         mock.patch.object(Scale, "block_rows", lambda *_: block_rows),
     ):
         yield
@@ -56,12 +57,22 @@ def assert_lists_pairs(case, **options):
 
 
 def assert_groups_rows(case, **options):
-    case = case._replace(X2=None, y2=None)
-    table = case.table
-    radius = np.sort(table, axis=None)[min(2 * len(table), table.size - 1)] if table.size else 0
+    table, n = case._replace(X2=None, y2=None).table, len(case.X)
+    radius = np.sort(table, axis=None)[min(2 * n, table.size - 1)] if n else 0
+    split = np.arange(n) % 3
+    options |= {"metric": case.metric, "split": split, "keep": 1 if n > 1 else None}
     for r in radius, np.nextafter(radius, 0), case.radii[0]:
-        found = pl.duplicates(case.X, radius=r, metric=case.metric, **options)
-        assert_array_equal(found.first, query_oracle.first_of_group(table, r) if table.size else [])
+        found = pl.duplicates(case.X, case.y, radius=r, against=case.X2, unlabeled=-1, **options)
+        assert_array_equal(found.first, query_oracle.first_of_group(table, r) if n else [])
+        is_near, order = table <= r, np.argsort(split != 1, kind="stable")
+        is_known = (case.table <= r).any(axis=1) & (case.X2 is not None)
+        assert_array_equal(found.copy_of, query_oracle.copy_of(is_near, table, order, is_known))
+        among_kept = is_near[:, found.distinct]
+        assert (among_kept.any(axis=1) | is_known).all()
+        assert among_kept[found.distinct].sum() == len(found.distinct)
+        assert_array_equal(found.across_labels, query_oracle.crossing(is_near, case.y))
+        leaked = np.union1d(query_oracle.crossing(is_near, split), np.flatnonzero(is_known))
+        assert_array_equal(found.leaked, leaked)
 
 
 def assert_verifies(case, groups, prior=0.01, **options):

@@ -47,3 +47,18 @@ def retrieval(table, same, different):
 def first_of_group(table, radius):
     component = connected_components(table <= radius, directed=False)[1]
     return (component[:, None] == component).argmax(axis=1)
+
+
+def copy_of(is_near, table, order, is_known):
+    found = np.where(is_known, -1, np.arange(len(table)))
+    kept = []
+    for row in order[~is_known[order]]:
+        near = [other for other in kept if is_near[row, other]]
+        found[row] = min(near, key=table[row].__getitem__, default=row)
+        kept += [] if near else [row]
+    return found
+
+
+def crossing(is_near, codes):
+    differ = (codes[:, None] != codes) & (codes[:, None] >= 0) & (codes >= 0)
+    return np.flatnonzero((is_near & differ).any(axis=1))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from .._io import Options
+    from .._io.formats.table import Table
     from .._io.worksheets import Rounds
 
 
@@ -30,6 +31,7 @@ class Inputs:
     origins: dict[str, int]  # For each encoder, the index of the source that it came from.
     rounds: Rounds
     failures: tuple[Exception, ...]  # Of the files that were skipped; already printed.
+    table: Table | None = None  # That holds the embeddings, if it was asked for.
 
     @property
     def matrix(self) -> NDArray[Any]:
@@ -78,6 +80,7 @@ def load(
     audit: str | None = None,
     need_labels: bool = False,
     skip_unreadable: bool = False,
+    table: bool = False,
 ) -> Inputs:
     """Read embeddings and labels, with their rows joined.
 
@@ -99,7 +102,7 @@ def load(
         failures.append(error)
 
     options = options_of(reading, texts=texts, groups=groups, audit=audit)
-    data, origins, rounds = read_dataset(
+    data, origins, rounds, source = read_dataset(
         names, options, skip if skip_unreadable else None, sort=skip_unreadable
     )
     if isinstance(sources, str):
@@ -119,9 +122,8 @@ def load(
                 raise
             skip(error)
             del encoders[name]
-    return Inputs(
-        encoders, data.labels, data.ids, data.texts, data.groups, origins, rounds, tuple(failures)
-    )
+    about = data.labels, data.ids, data.texts, data.groups
+    return Inputs(encoders, *about, origins, rounds, tuple(failures), source if table else None)
 
 
 def with_listed_labels(words: list[str]) -> list[str]:

@@ -74,6 +74,7 @@ class Outputs:
     title: str  # For a report.
     out: Path | None = None
     also: str = ""  # A suffix that `out` may have, beside those of tables.
+    clean: Path | None = None
 
     def __post_init__(self) -> None:
         from .._base.extras import require
@@ -83,9 +84,9 @@ class Outputs:
             suffixes := (*TABLES, *filter(None, [self.also]))
         ):
             raise ValueError(f"cannot write {self.out}: its name must end in {' '.join(suffixes)}")
-        paths = [path for path in (self.writing.html, self.out) if path is not None]
+        paths = [path for path in (self.writing.html, self.out, self.clean) if path is not None]
         if len({path.resolve() for path in paths}) < len(paths):
-            raise ValueError(f"cannot write {self.out}: --out and --html both name it")
+            raise ValueError(f"cannot write {paths[1]}: two options both name it")
         for path in paths:
             self.check(path)
         for module in ("matplotlib", "jinja2") if self.writing.html else ():

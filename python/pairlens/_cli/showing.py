@@ -24,7 +24,7 @@ def emit_captioned(result: Captioned, data: Inputs, outputs: Outputs) -> None:
         None if column is None else {row: str(column[row]) for row in rows if column[row]}
         for column in (data.ids, data.texts)
     )
-    result = replace(result, ids=ids, texts=texts)
+    result = replace(result, ids=ids if result.ids is None else result.ids, texts=texts)
     pictures = _pictures(rows, data, outputs, _IN_A_REPORT) if outputs.writing.html else None
     outputs.emit(result, pictured=replace(result, pictures=pictures))
 

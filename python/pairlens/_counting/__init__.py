@@ -11,7 +11,7 @@ from .definition import pair_distances
 from .job import Counts, Job
 from .native import default_threads
 from .neighbors import Neighbors, nearest_neighbors, search
-from .pairs import MAX_PAIRS, Pairs, check_radius, joined_within, pairs_within
+from .pairs import MAX_PAIRS, Pairs, check_radius, joined_within, listed_within, pairs_within
 from .passes import Passes
 from .radii import OFF_TIES, check_radii, default_radii
 from .reductions.ranks import Ranks, ranks_of_listed
@@ -45,6 +45,7 @@ __all__ = [
     "joined_within",
     "labeled_job",
     "labeled_pairs",
+    "listed_within",
     "nearest_neighbors",
     "pair_distances",
     "pairs_within",

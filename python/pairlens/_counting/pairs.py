@@ -80,12 +80,7 @@ def pairs_within(
     job, _ = labeled_job(X, None, against, metric, None)
     radii = _radius_of_each_row(radius, job)
     most = passes.room(0.5, _PEAK_BYTES_A_PAIR, min(max_pairs, job.n_pairs))
-    try:
-        within, tagged = Within(most), job.tagged("radius", radii)
-        pairs = passes.run(within, tagged, held=16 * most)["pairs"]
-    except TooManyPairs:
-        pairs = None
-    if pairs is None:  # out here, the traceback no longer holds the list
+    if (pairs := listed_within(job, radii, most, passes)) is None:
         limit = f"max_pairs is {most:,}" if most == max_pairs else f"memory holds {most:,}"
         options = {"threads": threads, "memory_limit": memory_limit, "client": client}
         raise ValueError(_refusal(job, radii, most, limit, options))
@@ -93,6 +88,16 @@ def pairs_within(
     order = np.argsort(pairs["i"].astype(np.int64) << 32 | pairs["j"])
     i, j = (pairs[end][order].astype(np.int64) for end in "ij")
     return Pairs(i, j, pairs["distance"][order])
+
+
+def listed_within(
+    job: Job, radii: Floats, most: int, passes: Passes, share: float = 1
+) -> NDArray[Any] | None:
+    """The records of the pairs, in no order; None if there are more than `most`."""
+    try:
+        return passes.run(Within(most), job.tagged("radius", radii), 16 * most, share)["pairs"]
+    except TooManyPairs:
+        return None
 
 
 def joined_within(matrix: Matrix, radius: float, metric: str, passes: Passes) -> Indices:

@@ -4,6 +4,7 @@
 `files` and `folders` say which tables there are, and `dataset` takes them through the three steps.
 """
 
+from .cleaning import cleaner
 from .dataset import Dataset, read, read_about, read_dataset, read_texts
 from .errors import blaming, listing
 from .files import Options
@@ -16,6 +17,7 @@ __all__ = [
     "Dataset",
     "Options",
     "blaming",
+    "cleaner",
     "listing",
     "read",
     "read_about",

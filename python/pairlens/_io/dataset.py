@@ -11,7 +11,7 @@ from .errors import InputError, listing
 from .files import Files, Name, Options, locate
 from .formats import suffix_of
 from .formats.cells import Array, objects
-from .formats.table import Records
+from .formats.table import Records, Table
 from .reading import Reading
 from .roles.labels import text_columns
 from .roles.values import texts_of
@@ -98,8 +98,8 @@ def _as_list(names: Name | Sequence[Name] | None) -> Sequence[Name]:
 
 def read_dataset(
     names: Sequence[Name], options: Options, on_failure: OnFailure = None, *, sort: bool = True
-) -> tuple[Dataset, dict[str, int], Rounds]:
-    """`read`, each encoder's index in `names`, and what the filled-in tables say.
+) -> tuple[Dataset, dict[str, int], Rounds, Table]:
+    """`read`, each encoder's index in `names`, what the filled-in tables say, and the table.
 
     An encoder that fails goes to `on_failure`, if given, and is left out.
     """
@@ -123,7 +123,7 @@ def read_dataset(
             joined.append(encoder)
     named = dict(zip(short_names(joined), joined, strict=True))
     dataset, rounds = _described(reading, {name: e.matrix for name, e in named.items()})
-    return dataset, {name: encoder.origin for name, encoder in named.items()}, rounds
+    return dataset, {name: encoder.origin for name, encoder in named.items()}, rounds, first.table
 
 
 def read_about(

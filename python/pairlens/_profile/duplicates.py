@@ -7,8 +7,8 @@ import numpy as np
 
 from .._base.types import Indices, Matrix
 from .._counting import Neighbors, PairCounts, count_pairs, nearest_neighbors, pair_distances
-from .._stats.copies import Copies, equal_rows
-from .._stats.items import first_copies, stand_ins
+from .._stats.copies import Copies, equal_rows, find_copies, typical_distance
+from .._stats.items import are_items, first_copies, stand_ins
 from .._stats.sampling import Inputs
 from .parts import Duplicates
 
@@ -25,14 +25,18 @@ def find_duplicates(inputs: Inputs, counts: PairCounts) -> tuple[Duplicates, Ind
     reach = median * _END_OF_GAP ** (2 if metric == "cosine" else 1)
     is_searched = counts.point_total[:, counts.radii.searchsorted(reach)] > 0
     is_searched[:: 1 + len(matrix) // _ORDINARY_ROWS] = True
-    rows, first = np.flatnonzero(is_searched), np.arange(len(matrix))
+    rows, places = np.flatnonzero(is_searched), np.arange(len(matrix))
+    first = places.copy()
     first[rows] = rows[first_copies([matrix], rows, len(counts.classes), metric, inputs.threads)]
-    standing, later = stand_ins(first, codes), np.flatnonzero(first != np.arange(len(first)))
+    if typical_distance(matrix, metric) * _END_OF_GAP**2 > median:  # one item fills most rows
+        found = find_copies(matrix, metric, inputs.threads).first
+        first = found if are_items(found, len(counts.classes), [matrix], places) else first
+    standing, later = stand_ins(first, codes), np.flatnonzero(first != places)
     if not len(later):  # discrete values are no copies, but are listed
         first[rows] = rows[equal_rows(matrix[rows])]
     radius = float(pair_distances(matrix, later, first[later], metric).max(initial=0))
     copies = Copies(first, radius)
-    rows, starts = copies.by_group(copies.in_a_group())
+    rows, starts = copies.by_group(np.flatnonzero(copies.in_a_group()))
     groups = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
     return Duplicates(rows, groups, copies.in_conflict(codes)[rows[starts]], radius), standing
 

@@ -1,6 +1,7 @@
 """What people ask of all pairs: which rows are copies, what error rate, and what rank."""
 
-from .duplicates import Duplicates, duplicates
+from .duplicates import duplicates
+from .duplicates_result import Duplicates
 from .evaluation import Evaluation, evaluate
 from .retrieval import Retrieval, retrieval
 from .verification import verification

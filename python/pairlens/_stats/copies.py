@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.matrix import runs_of
+from .._base.points import as_points
 from .._base.types import Codes, Floats, Indices, Mask, Matrix
 from .._counting import (
     Neighbors,
@@ -28,6 +29,8 @@ _FARTHEST_COPY = 0.1  # of the median distance: further out, rows are a tight cl
 _LEAST_GAP = 2.5  # the ratio of the distances on its two sides; a lattice has steps of 2
 _STRAGGLERS = 0.05  # the pairs that may lie in a gap, as a share of those below it
 _SURPRISE = np.log(1e4)  # evenly strewn rows leave such a gap once in 10,000 times, even on a line
+_ROUNDING = 2**-8  # of a value, by bfloat16
+_MANY_DIMENSIONS = 4  # map coordinates agree to many digits, and are no copies
 
 
 class Copies(NamedTuple):
@@ -44,29 +47,18 @@ class Copies(NamedTuple):
         some[self.first[codes >= 0]] = codes[codes >= 0]
         return np.isin(self.first, self.first[(codes >= 0) & (codes != some[self.first])])
 
-    def by_group(self, chosen: Mask) -> tuple[Indices, Indices]:
-        """The chosen rows, sorted by group and then by row, and where each group starts."""
-        rows = np.flatnonzero(chosen)
+    def by_group(self, rows: Indices) -> tuple[Indices, Indices]:
+        """These increasing rows, sorted by group, and where each group starts."""
         rows = rows[np.argsort(self.first[rows], kind="stable")]
         return rows, np.flatnonzero(np.diff(self.first[rows], prepend=-1))
 
 
 def find_copies(
-    matrix: Matrix,
-    metric: str,
-    threads: int | None,
-    *,
-    passes: Passes | None = None,
-    whole_chains: bool = False,
+    matrix: Matrix, metric: str, threads: int | None, *, passes: Passes | None = None
 ) -> Copies:
-    """Group the rows.
-
-    Large groups are joined through one row each. With `whole_chains`, a last pass makes the groups
-    exactly those that the pairs within the radius join.
-    """
+    """Group the rows. Large groups are joined through one row each."""
     rows, radius, passes = np.arange(len(matrix)), 0.0, passes or Passes(threads)
-    first = equal = equal_rows(matrix)
-    in_doubt = False
+    first = equal_rows(matrix)
     while len(kept := np.flatnonzero(first == rows)) > 1:
         distinct = selected(matrix, kept, passes.is_frugal)
         job, k = labeled_job(distinct, None, None, metric, None)[0], min(_NEIGHBORS, len(kept) - 1)
@@ -76,17 +68,13 @@ def find_copies(
         first = joined(len(rows), kept[i], kept[near[i, place]])[first]
         if not (distances[:, -1] <= radius).any():  # else some rows' copies filled their lists
             break
-        in_doubt = True
-    if whole_chains and in_doubt:
-        return copies_within(matrix, radius, metric, passes, equal)
     return Copies(first, radius)
 
 
 def copies_within(
-    matrix: Matrix, radius: float, metric: str, passes: Passes, equal: Indices | None = None
+    matrix: Matrix, radius: float, metric: str, passes: Passes, equal: Indices
 ) -> Copies:
     """The groups that the pairs within a radius join. Equal rows cost no pairs."""
-    equal = equal_rows(matrix) if equal is None else equal
     kept, place = np.unique(equal, return_inverse=True)
     distinct = selected(matrix, kept, passes.is_frugal)
     return Copies(kept[joined_within(distinct, radius, metric, passes)][place], radius)
@@ -130,23 +118,34 @@ def _hashes(block: Floats, weights: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return (bits ^ bits >> np.uint64(32)) @ weights  # the low bits of a narrow float are all 0
 
 
-def _typical_distance(matrix: Matrix, metric: str) -> float:
+def typical_distance(matrix: Matrix, metric: str) -> float:
+    """The median of a sample; or where one item fills most rows, its distance to the others."""
     random, n = np.random.RandomState(0), len(matrix)
     i = random.randint(n, size=_TYPICAL_PAIRS)
     j = (i + random.randint(1, n, size=_TYPICAL_PAIRS)) % n
-    return float(np.median(pair_distances(matrix, i, j, metric)))
+    distances = pair_distances(matrix, i, j, metric)
+    middle = np.argsort(distances)[_TYPICAL_PAIRS // 2]
+    a, b = as_points(matrix[np.array([i[middle], j[middle]])], metric) / 2
+    are_rounded = (abs(a - b) <= _ROUNDING * abs(a))[a != b]
+    if len(are_rounded) >= _MANY_DIMENSIONS and are_rounded.mean() > 0.5:
+        away = pair_distances(matrix, i[middle], np.arange(0, n, 1 + n // 2**16), metric)
+        size = 2 * np.hypot.reduce(a) * _FARTHEST_COPY
+        if len(others := away[away > size ** (2 if metric == "cosine" else 1)]) >= _NEIGHBORS:
+            return float(np.median(others))
+    return float(distances[middle])
 
 
 def _radius_in_gap(matrix: Matrix, neighbors: Neighbors, metric: str, passes: Passes) -> float:
     """In the last gap among the distances to neighbours, or 0."""
-    (near, distances), typical = neighbors, _typical_distance(matrix, metric)
+    (near, distances), typical = neighbors, typical_distance(matrix, metric)
     rows, power = np.arange(len(near))[:, None], 2 if metric == "cosine" else 1  # of a length
     apart = (distances > 0) & (distances < typical)
     if not apart.any() or not np.isfinite(typical):
         return 0.0
     pairs = (np.minimum(rows, near) * len(near) + np.maximum(rows, near))[apart]
     once = distances[apart][np.unique(pairs, return_index=True)[1]]
-    for low, high in _gaps(np.append(np.sort(once), typical) ** (1 / power)):
+    lengths = np.append(np.sort(once), typical) ** (1 / power)
+    for low, high in _gaps(lengths, power * _dimension(distances)):
         # A full list hides what lies beyond it, so count around some of the rows that have one.
         # The copies that it hides lie a little past `low`, so a wide gap is tried further in.
         start = low * _LEAST_GAP if high > low * _LEAST_GAP**3 else low
@@ -167,12 +166,22 @@ def _radius_in_gap(matrix: Matrix, neighbors: Neighbors, metric: str, passes: Pa
     return 0.0
 
 
-def _gaps(lengths: Floats) -> Iterator[tuple[float, float]]:
+def _dimension(distances: Floats) -> float:
+    """From how far one must go for twice the neighbours."""
+    half, whole = distances[:, (distances.shape[1] - 1) // 2], distances[:, -1]
+    usable = (half > 0) & (half < whole)
+    return np.log(2) / np.median(np.log(whole[usable] / half[usable])) if usable.any() else 0
+
+
+def _gaps(lengths: Floats, dimension: float) -> Iterator[tuple[float, float]]:
     """The two sides of each gap in increasing lengths, last first. The last length is typical."""
     logs, below = np.log(lengths), np.arange(1, len(lengths))
     widths = logs.take(below + (_STRAGGLERS * below).astype(int), mode="clip") - logs[:-1]
     # On a line, the k-th least distance is under 1/g of the next with chance g ** -k.
-    is_gap = (widths >= np.log(_LEAST_GAP)) & (below * widths >= _SURPRISE)
+    # In more dimensions it is rarer, which shows up even one pair that differs by rounding.
+    is_rounding = lengths[:-1] <= 2 * _ROUNDING * lengths[-1]
+    rarity = np.where(is_rounding, np.clip(dimension, 1, _MANY_DIMENSIONS), 1) * below * widths
+    is_gap = (widths >= np.log(_LEAST_GAP)) & (rarity >= _SURPRISE)
     is_gap &= lengths[:-1] <= _FARTHEST_COPY * lengths[-1]
     for start, stop in runs_of(is_gap)[::-1]:
         step = start + np.diff(logs[start : stop + 1]).argmax()  # stragglers lie on both sides

@@ -27,7 +27,7 @@ class ArrowTable(Table):
         self._rows = (parquet.read_metadata(path) if self._table is None else self._table).num_rows
         if not self._rows:
             raise NoRows(f"{path}: it has no rows")
-        head = next(self._batches()).slice(0, SAMPLE_ROWS)
+        head = next(self.batches()).slice(0, SAMPLE_ROWS)
         if len(set(head.schema.names)) < head.num_columns:
             raise ValueError(f"some columns share a name: {listing(head.schema.names)}")
         notes = head.schema.metadata or {}
@@ -60,7 +60,7 @@ class ArrowTable(Table):
             warnings.simplefilter("ignore", DeprecationWarning)  # Of the first format.
             return feather.read_table(self.path, memory_map=True)
 
-    def _batches(self, columns: list[Any] | None = None) -> Iterator[Any]:
+    def batches(self, columns: list[Any] | None = None) -> Iterator[Any]:
         if self._table is not None:
             table = self._table if columns is None else self._table.select(columns)
             yield from filter(len, table.to_batches())
@@ -71,7 +71,7 @@ class ArrowTable(Table):
 
     def _columns(self, names: list[str]) -> Iterator[list[Any]]:
         roots = list(dict.fromkeys(map(self._roots.__getitem__, names)))
-        for batch in self._batches(roots):
+        for batch in self.batches(roots):
             leaves = dict(leaf for root in roots for leaf in _leaves(root, batch[root]))
             if not leaves.keys() >= set(names):
                 raise ValueError(f"some rows of {listing(roots)} do not list just one record")

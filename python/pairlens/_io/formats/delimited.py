@@ -153,6 +153,9 @@ class Delimited(Table):
             raise ValueError(f"{self.place(-1)} is a row of totals; delete it")
         return matrix
 
+    def lines(self) -> list[int]:
+        return [] if self._layout.promised else [n for n, _ in self._records(with_blanks=False)]
+
     def place(self, row: int) -> str:
         return f"line {self._lines[row]}"
 

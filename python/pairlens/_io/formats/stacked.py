@@ -19,10 +19,10 @@ class Stacked(Table):
         self.path, self.parts, self.is_partitioned = path, parts, any(partitions)
         self.is_flat, self.is_typed = parts[0].is_flat, parts[0].is_typed
         self.has_index = parts[0].has_index
-        self._partitions = partitions or [{}] * len(parts)
+        self.partitions = partitions or [{}] * len(parts)
         names = dict.fromkeys(name for part in parts for name in part.columns)
         self.columns = {name: self._describe(name) for name in names}
-        for name in self._partitions[0]:
+        for name in self.partitions[0]:
             self.columns.setdefault(name, Column(Kind.TEXT, [one[name] for one in partitions] * 2))
 
     def _describe(self, name: str) -> Column:
@@ -39,7 +39,7 @@ class Stacked(Table):
 
     def values(self, name: str) -> Array:
         pieces = []
-        for part, partition in zip(self.parts, self._partitions, strict=True):
+        for part, partition in zip(self.parts, self.partitions, strict=True):
             with blaming(part.path):
                 if name in part.columns:
                     pieces.append(part.values(name))

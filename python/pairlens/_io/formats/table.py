@@ -84,6 +84,10 @@ class Table(ABC):
         """Where the user will find a row that was read."""
         return f"row {row}"
 
+    def lines(self) -> Sequence[int]:
+        """Where each row starts, if the file stays whole when some rows' lines are cut out."""
+        return ()
+
     def find(self, name: str | None) -> str | None:
         """The column that a user means: letter case and the enclosing groups may be left out."""
         if not name or name in self.columns:
@@ -125,7 +129,11 @@ class Records(Table):
     def place(self, row: int) -> str:
         return self._places[row] if self._places else super().place(row)
 
+    def lines(self) -> Sequence[int]:
+        lines = {int(place[5:]): None for place in self._places if place.startswith("line ")}
+        return list(lines) if len(lines) == len(self._rows) else ()
 
-def open_text(path: Path) -> IO[str]:
+
+def open_text(path: Path, encoding: str = "utf-8-sig") -> IO[str]:
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
+    return opener(path, "rt", encoding=encoding, newline="")
