@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 #include <tuple>
 #include <vector>
@@ -207,6 +208,31 @@ bool check_ranks(const Known& table, Filter filter) {
       [](int32_t ahead, const Positive& positive) { return ahead == positive.ahead; });
 }
 
+// No image is longer than its row, though rounded components are not quite orthogonal. And each
+// head lies within its share of the slack from the leading components and the length of the rest.
+bool follows_the_exact_chain(const Basis& basis, const Sketch& sketch, Team& team) {
+  std::vector<int64_t> rows(basis.points.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const Images images(basis, rows, team);
+  const SketchShape shape = sketch.shape;
+  return std::all_of(rows.begin(), rows.end(), [&](int64_t i) {
+    const int8_t* bytes = sketch.first().data + i * sketch.first().stride + kHeaderBytes;
+    const auto error_of = [&](int k, double exact) {
+      const double most = sketch.kernel.largest_byte;
+      return std::pow(bytes[k] - std::clamp(exact, -most, most), 2);
+    };
+    const double square = images.squares[i] * shape.ball_unit * shape.ball_unit;
+    double rest = square, error = 0;
+    for (int k = 0; k < shape.whole; ++k) {
+      const double component = images.of(i)[k] * shape.image_unit;
+      if (k < shape.head - 1) error += error_of(k, component);
+      if (k == shape.head - 1) error += error_of(-1, std::sqrt(std::abs(rest)) - shape.head_rest);
+      rest -= component * component;
+    }
+    return rest >= -0x1p-40 * square && std::sqrt(error) <= sketch.head_slack() / 2;
+  });
+}
+
 // Of all pairs of rows along one line: the most by which their bytes lie farther apart than the
 // rows do, as a share of what is allowed for. Where the line has equal coordinates, their roundings
 // add up. Where it is too quiet to be a component, only the length of the rest shows it.
@@ -229,8 +255,8 @@ double use_of_slack(const Kernel& kernel, int width, int n_loud) {
                         team);
     Basis basis(points, n_loud ? n : 16, team);
     basis.resize(48, n_loud ? 4 : 1, team);
-    const Sketch sketch(basis, Images(basis, {1, 2, 3, n - 3, n - 2, n - 1}, team).shape_for(20),
-                        team);
+    const Sketch sketch(basis, Images(basis, {1, 2, 3, 4, 5, 6, 7}, team).shape_for(20), team);
+    if (!follows_the_exact_chain(basis, sketch, team)) most = HUGE_VAL;
     const auto [bytes, stride] = sketch.first();
     const auto apart = [&, bytes = bytes, stride = stride](int i, int j, int start, int count) {
       int square = 0;
