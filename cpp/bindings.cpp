@@ -161,8 +161,23 @@ int64_t sieve(const Call& call, const py::dict& outputs, const Array<double>& ra
   return run(call, [&](const Input& input) { return sieve_pairs(input, request); });
 }
 
+using Cuts = std::vector<int64_t>;
+
+FiguresRequest figures_request(const py::dict& arrays, const Cuts& cuts, int64_t depth) {
+  return {cuts, depth, output<QueryFigures>(arrays, "means"), output<AtCut>(arrays, "at_cuts")};
+}
+
+// The ranking ends at the last cut.
+void figures(const py::dict& arrays, const Array<int64_t>& n_positives, const Cuts& cuts) {
+  const FiguresRequest request = figures_request(arrays, cuts, cuts.back());
+  const int64_t* starts = output<int64_t>(arrays, "starts");
+  const Tie* ties = output<Tie>(arrays, "ties");
+  for (int64_t q = 0; q < n_positives.size(); ++q)
+    find_figures(request, q, ties + starts[q], starts[q + 1] - starts[q], n_positives.data()[q]);
+}
+
 void ranks(const Call& call, const py::dict& arrays, const Tags& groups, int32_t first_row,
-           bool measure, bool count, Filter filter) {
+           bool measure, bool count, const Cuts& cuts, Filter filter) {
   const RanksRequest request = {view(groups),
                                 first_row,
                                 measure,
@@ -171,7 +186,8 @@ void ranks(const Call& call, const py::dict& arrays, const Tags& groups, int32_t
                                 output<int64_t>(arrays, "starts"),
                                 output<int64_t>(arrays, "filled"),
                                 output<Positive>(arrays, "positives"),
-                                output<QueryFigures>(arrays, "figures")};
+                                output<int32_t>(arrays, "tied"),
+                                figures_request(arrays, cuts, INT64_MAX)};
   run(call, [&](const Input& input) { rank_positives(input, request); });
 }
 
@@ -231,6 +247,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("within", within);
   module.def("sieve", sieve);
   module.def("ranks", ranks);
+  module.def("figures", figures);
   module.def("distances", distances);
   module.def("survey", surveyed);
   module.attr("HAS_OPENMP") = has_openmp();

@@ -85,9 +85,11 @@ def ranks(
     first_row: int,
     measure: bool,
     count: bool,
+    cuts: list[int],
     first_stage: Filter,
     /,
 ) -> None: ...
+def figures(arrays: _Outputs, n_positives: NDArray[np.int64], cuts: list[int], /) -> None: ...
 def distances(call: _Call, pairs: NDArray[np.int32], /) -> NDArray[np.float64]: ...
 def survey(
     call: _Call, step: int, pairs: NDArray[np.int32], /

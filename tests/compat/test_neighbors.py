@@ -82,6 +82,8 @@ def test_the_transformer_is_that_of_scikit_learn(mode, metric):
         ours, theirs = (each.transform(rows) for each in fitted)
         assert_array_equal(ours.indices, theirs.indices)
         assert_allclose(ours.data, theirs.data, atol=1e-5)
+    for asked in (), (X[:400], 3), (X[400:], 1), (None, 2, False):
+        assert_allclose(*(each.kneighbors(*asked) for each in fitted), atol=1e-5)
 
 
 def test_isomap_and_tsne_run_on_the_transformer():

@@ -177,23 +177,30 @@ bool check_ranks(const Known& table, Filter filter) {
   input.within = false;
   const int64_t n = input.first.rows, m = input.second.rows;
   std::vector<int64_t> starts = {0};
-  std::vector<int32_t> expected;
+  std::vector<std::array<int32_t, 2>> expected;  // the negatives ahead, and those that tie
   for (int32_t i = 0; i < n; ++i) {
-    std::vector<std::pair<double, int32_t>> gallery;
-    for (int32_t j = 0; j < m; ++j) gallery.push_back({table.at(i, j), j});
-    std::sort(gallery.begin(), gallery.end());
-    int32_t ahead = 0;
-    for (const auto& [distance, j] : gallery) {
+    std::vector<double> positives, negatives;
+    for (int32_t j = 0; j < m; ++j) {
       const int a = input.first_codes[i], b = input.second_codes[j];
-      ahead += b >= 0 && a != b;
-      if (a >= 0 && a == b && i % 3 != j % 3) expected.push_back(ahead), ahead = 0;
+      if (b >= 0 && a != b) negatives.push_back(table.at(i, j));
+      if (a >= 0 && a == b && i % 3 != j % 3) positives.push_back(table.at(i, j));
+    }
+    std::sort(positives.begin(), positives.end());
+    const size_t start = expected.size();
+    expected.resize(start + positives.size());
+    for (const double distance : negatives) {
+      const auto next = std::lower_bound(positives.begin(), positives.end(), distance);
+      if (next != positives.end())
+        ++expected[start + (next - positives.begin())][*next == distance];
     }
     starts.push_back(int64_t(expected.size()));
   }
   const std::vector<int32_t> mine = thirds(n), theirs = thirds(m);
   std::vector<int64_t> filled = starts;
   std::vector<Positive> positives(expected.size());
+  std::vector<int32_t> tied(expected.size() + 1);
   std::vector<QueryFigures> figures(n);
+  std::vector<AtCut> at_cuts(2 * n);
   rank_positives(input, {{mine.data(), theirs.data()},
                          0,
                          true,
@@ -202,10 +209,12 @@ bool check_ranks(const Known& table, Filter filter) {
                          starts.data(),
                          filled.data(),
                          positives.data(),
-                         figures.data()});
-  return std::equal(
-      expected.begin(), expected.end(), positives.begin(),
-      [](int32_t ahead, const Positive& positive) { return ahead == positive.ahead; });
+                         tied.data(),
+                         {{1, 5}, INT64_MAX, figures.data(), at_cuts.data()}});
+  for (size_t k = 0; k < expected.size(); ++k) {
+    if (expected[k] != std::array{positives[k].ahead, tied[k]}) return false;
+  }
+  return true;
 }
 
 // No image is longer than its row, though rounded components are not quite orthogonal. And each

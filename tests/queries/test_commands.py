@@ -94,3 +94,88 @@ def test_evaluate_names_the_worst_queries_by_their_ids(tmp_path, capsys):
     path = table(tmp_path / "rows.csv", id=[f"item{i}" for i in range(120)], label=Y)
     worst = pl.retrieval(X, Y).worst_queries[0]
     assert f"item{worst} " in run(capsys, "evaluate", path).out
+
+
+def evaluated(capsys, *arguments):
+    outcome = run(capsys, "evaluate", *arguments, "--json")
+    assert outcome.status == 0, outcome.err
+    return pl.Evaluation.from_json(outcome.out)
+
+
+def test_evaluate_follows_a_protocol_with_junk_cameras_and_distractors(tmp_path, capsys):
+    labels = np.r_[Y[:90], [-1] * 15, [None] * 15]
+    queries, gallery = (
+        table(tmp_path / name, rows, label=labels, camera=CAMERAS)
+        for name, rows in (("q.csv", slice(30)), ("g.csv", slice(30, None)))
+    )
+    flags = queries, "--against", gallery, "--groups", "camera"
+    assert "--ignore -1" in run(capsys, "evaluate", *flags).err
+    precisions = []
+    for q in range(30):
+        order = 30 + np.argsort(np.linalg.norm(X[30:] - X[q], axis=1))
+        is_junk = (labels[order] == -1) | (labels[order] == Y[q]) & (CAMERAS[order] == CAMERAS[q])
+        ranks = 1 + np.flatnonzero(labels[order[~is_junk]] == Y[q])
+        precisions.append(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+    found = evaluated(capsys, *flags, "--ignore", "-1").retrieval["q"]
+    assert found.query_average_precision == pytest.approx(precisions)
+
+
+@pytest.mark.parametrize("groups", [None, CAMERAS])
+def test_a_query_is_not_ranked_for_itself_but_a_row_with_only_its_id_is(tmp_path, capsys, groups):
+    columns, flags = {"id": np.arange(120), "label": Y, "camera": CAMERAS}, ["--against"]
+    flags = ["--groups", "camera"] * (groups is not None) + flags
+    queries = table(tmp_path / "q.csv", X=X.astype(np.float16), **columns)
+    found = evaluated(capsys, queries, *flags, table(tmp_path / "g.csv", **columns))
+    expected = pl.retrieval(X, Y, groups=groups)
+    assert (found.n_in_gallery, found.retrieval["q"].recall[1]) == (120, expected.recall[1])
+    assert found.retrieval["q"].n_positives.tolist() == expected.n_positives.tolist()
+    images = table(tmp_path / "images.csv", X=X + 0.05, **columns)
+    assert evaluated(capsys, queries, "--against", images).retrieval["q"].recall[1] == 1
+
+
+QRELS = {
+    "trec.qrels": "q0 0 d5 2\nq0  Q0 d0 1\n\n007 0\td3 1\nq9 0 d1 1\nq0 0 lost 0\n",
+    "beir.tsv": "\ufeffquery-id\tcorpus-id\tscore\r\nq0\td5\t2\nq0\td0\t1\n007\td3\t1\nq9\td1\t1",
+    "sheet.csv": 'doc_id;rel;qid\n"d5";2;q0\nd0;1;q0\nd3;1;007\nd1;1;q9\n;;\n',
+    "hub.jsonl": "\n".join(
+        json.dumps({"query-id": q, "corpus-id": d, "score": s})
+        for q, d, s in [("q0", "d5", 2), ("q0", "d0", 1), ("007", "d3", 1), ("q9", "d1", 1)]
+    ),
+}
+
+
+@pytest.fixture
+def search(tmp_path):
+    """The first query is in the corpus too."""
+    queries = table(tmp_path / "q.csv", X=X[:3], _id=["q0", "007", "7"])
+    ids = [*(f"d{row}" for row in range(8)), "twice", "twice", "q0"]
+    corpus = table(tmp_path / "c.csv", X=np.r_[X[10:20], X[:1]], _id=ids)
+    return queries, "--against", corpus, "--qrels"
+
+
+@pytest.mark.parametrize("name", QRELS)
+def test_evaluate_joins_judgments_by_id(tmp_path, capsys, search, name):
+    (tmp_path / name).write_bytes(QRELS[name].encode())
+    found = evaluated(capsys, *search, tmp_path / name)
+    first = pl.retrieval(X[:1], against=X[10:20], relevant=([0, 0], [5, 0], [2, 1]), k=100)
+    second = pl.retrieval(X[1:2], against=np.r_[X[10:20], X[:1]], relevant=([0], [3]), k=100)
+    assert found.retrieval["q"].query_ndcg[100].tolist() == [first.ndcg[100], second.ndcg[100]]
+    assert (found.n_in_gallery, found.n_absent, found.retrieval["q"].n_left_out) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("q0 0 d1 1\nq0 0 d77 1", "line 2: 'd77' is the id of no row of the gallery"),
+        ("q0 0 twice 1", "'twice' is the id of several rows"),
+        ("x 0 y 1", "'x' is the id of no row of the queries"),
+        ("x 0 d1 1", "judges none of the queries"),
+        ("q0 0 d1 1\nq0 0 d1 2", "line 2 gives 'q0' and 'd1' another grade"),
+        ("q0 0 d1 1\nq0 d2 1", "line 2 is"),
+        ("q0 Q0 d1 1 0.93 my-run", "line 1 is"),
+        ("q0 0 d1 yes", "line 1 is"),
+    ],
+)
+def test_a_bad_judgment_is_named(tmp_path, capsys, search, text, message):
+    (tmp_path / "qrels").write_text(text)
+    assert message in run(capsys, "evaluate", *search, tmp_path / "qrels").err

@@ -81,6 +81,7 @@ def assert_verifies(case, groups, prior=0.01, **options):
     )
     masks = query_oracle.masks(case.y, case.y2, groups)
     expected = query_oracle.verification(case.table, *masks, case.X2 is None, RATES, prior)
+    assert_allclose(found.eer, expected.pop("eer"), atol=1e-14)
     assert_equal({name: getattr(found, name) for name in expected}, expected)
     for counts, mask in zip((found.same, found.different), masks, strict=True):
         within = np.sort(case.table[mask]).searchsorted(found.radii, "right")
@@ -88,14 +89,22 @@ def assert_verifies(case, groups, prior=0.01, **options):
     return found
 
 
+def assert_has_figures(found, k, of_queries):
+    expected = {name: [each[name] for each in of_queries] for name in of_queries[0]}
+    assert_allclose(found.first_rank, expected.pop("first_rank"), rtol=1e-12)
+    assert_allclose(found.query_average_precision, expected["mean_average_precision"], rtol=1e-12)
+    assert_allclose(found.query_ndcg[k], expected["ndcg"], rtol=1e-12)
+    for name, values in expected.items():
+        mine = getattr(found, name)
+        assert_allclose(mine[k] if isinstance(mine, dict) else mine, np.mean(values), rtol=1e-12)
+
+
 def assert_retrieves(case, groups, **options):
-    found = pl.retrieval(case.X, case.y, k=(1, 3), **options_of(case, groups), **options)
-    masks = query_oracle.masks(case.y, case.y2, groups)
-    rows, first, *figures = query_oracle.retrieval(case.table, *masks)
-    assert_equal((found.queries, found.first_rank), (rows, first))
-    mine = found.query_r_precision, found.query_map_at_r, found.query_average_precision
-    assert_allclose(mine, figures, rtol=1e-13)
-    means = found.r_precision, found.map_at_r, found.mean_average_precision
-    assert_allclose(means, np.mean(figures, axis=1), rtol=1e-13)
-    assert found.recall == {1: np.mean(first <= 1), 3: np.mean(first <= 3)}
+    found = pl.retrieval(case.X, case.y, k=(7, 3, 1), **options_of(case, groups), **options)
+    same, different = query_oracle.masks(case.y, case.y2, groups)
+    is_ranked = same | different | (case.X2 is not None and case.y2 < 0)
+    assert_array_equal(found.queries, np.flatnonzero(same.any(axis=1)))
+    lists = zip(*(each[found.queries] for each in (case.table, same, is_ranked)), strict=True)
+    of_queries = [query_oracle.of_one_query(d[own], 1 * s[own], 3) for d, s, own in lists]
+    assert_has_figures(found, 3, of_queries)
     return found

@@ -1,6 +1,7 @@
 """Verification, retrieval and groups from a full table of distances, apart from the package."""
 
 from fractions import Fraction
+from math import comb
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -23,25 +24,39 @@ def verification(table, same, different, is_one_set, rates, prior=0.01):
     s, n = genuine.searchsorted(radii, "right"), impostor.searchsorted(radii, "right")
     misses, false_accepts = 1 - s / len(genuine), n / len(impostor)
     best = {f: s[n <= int(Fraction(str(f)) * len(impostor))].max() for f in rates}
+    b = np.argmax(false_accepts >= misses)
+    (x0, x1), (y0, y1) = false_accepts[b - 1 : b + 1], misses[b - 1 : b + 1]
+    eer = (x1 * y0 - x0 * y1) / (x1 - x0 + y0 - y1)
     return {
         "tar": {f: count / len(genuine) for f, count in best.items()},
         "threshold": {f: genuine[count - 1] if count else np.nan for f, count in best.items()},
-        "eer": np.maximum(misses, false_accepts).min(),
+        "eer": eer,
         "min_dcf": ((prior * misses + (1 - prior) * false_accepts) / min(prior, 1 - prior)).min(),
     }
 
 
-def retrieval(table, same, different):
-    """For each query: its row, first rank, R-precision, MAP@R and average precision."""
-    found = []
-    for row in np.flatnonzero(same.any(axis=1)):
-        gallery = np.flatnonzero(same[row] | different[row])
-        ranks = 1 + np.flatnonzero(
-            same[row, gallery[np.argsort(table[row, gallery], kind="stable")]]
-        )
-        precisions, top = np.arange(1, len(ranks) + 1) / ranks, ranks <= len(ranks)
-        found.append([row, ranks[0], top.mean(), (precisions * top).mean(), precisions.mean()])
-    return np.array(found).T
+def of_one_query(distances, grades, k, depth=np.inf):
+    """The means over the orders of ties, from each place's chances."""
+    _, tie, sizes = np.unique(distances, return_inverse=True, return_counts=True)
+    hits, gains = np.bincount(tie, grades > 0), np.bincount(tie, np.maximum(grades, 0))
+    ranks, tie, r = np.arange(1, len(tie) + 1), np.sort(tie), int(hits.sum())
+    starts, chances = (sizes.cumsum() - sizes)[tie], (hits / sizes)[tie] * (ranks <= depth)
+    others = (ranks - 1 - starts) * ((hits - 1) / np.maximum(sizes - 1, 1))[tie]
+    precisions = chances * ((hits.cumsum() - hits)[tie] + 1 + others) / ranks
+    first = np.argmax(hits > 0)
+    size, m, is_first = int(sizes[first]), int(hits[first]), np.zeros(len(tie))
+    is_first[tie == first] = [comb(size - 1 - p, m - 1) / comb(size, m) for p in range(size)]
+    discounts = (ranks <= k) / np.log2(ranks + 1)
+    return {
+        "recall": is_first[:k].sum(),
+        "mrr": (is_first / ranks)[:k].sum(),
+        "found": chances[:k].sum() / r,
+        "ndcg": (gains / sizes)[tie] @ discounts / (np.sort(grades.clip(0))[::-1] @ discounts),
+        "r_precision": chances[:r].sum() / r,
+        "map_at_r": precisions[:r].sum() / r,
+        "mean_average_precision": precisions.sum() / r,
+        "first_rank": is_first @ ranks if starts[tie == first][0] < depth else np.inf,
+    }
 
 
 def first_of_group(table, radius):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import BadParameter, Exit, Option
 
 from . import inputs, options, output
+from .forecast import forecasting
 
 Against = Annotated[
     str | None,
@@ -15,6 +16,13 @@ Against = Annotated[
 AgainstLabels = Annotated[
     list[str] | None,
     Option("--against-labels", metavar="FILE_OR_COLUMN", help="The gallery's labels."),
+]
+Qrels = Annotated[
+    str | None,
+    Option("--qrels", metavar="FILE", help="TREC's or BEIR's judgments, in place of labels."),
+]
+Ignore = Annotated[
+    str | None, Option("--ignore", metavar="LABEL", help="Drop the rows with this label, as junk.")
 ]
 Groups = Annotated[
     str | None,
@@ -28,7 +36,10 @@ AgainstGroups = Annotated[
     str | None, Option("--against-groups", metavar="FILE_OR_COLUMN", help="The gallery's groups.")
 ]
 Far = Annotated[str, Option("--far", metavar="F,F,...", help="False accept rates.")]
-Ranks = Annotated[str, Option("-k", metavar="K,K,...", help="Ranks at which to give the recall.")]
+Ranks = Annotated[
+    str | None,
+    Option("-k", metavar="K,K,...", help="Ranks.  [default: 1,5,10; with --qrels 10,100]"),
+]
 
 
 def evaluate(
@@ -36,25 +47,31 @@ def evaluate(
     reading: options.Reading,
     writing: options.Writing,
     against: Against = None,
+    qrels: Qrels = None,
     against_labels: AgainstLabels = None,
+    ignore: Ignore = None,
     groups: Groups = None,
     against_groups: AgainstGroups = None,
     far: Far = "1e-2,1e-3,1e-4,1e-5,1e-6",
-    k: Ranks = "1,5,10",
+    k: Ranks = None,
     metric: options.Metric = "euclidean",
     threads: options.Threads = None,
 ) -> None:
     """Exact verification and retrieval figures, for one encoder or several side by side."""
-    from .. import _queries
+    from .. import _io, _queries
+    from .showing import captioned
 
-    rates, ranks = _numbers(far, float, "--far"), _numbers(k, int, "-k")
-    if against is None and (against_labels or against_groups):
+    ranks = _numbers(k if k is not None else "10,100" if qrels else "1,5,10", int, "-k")
+    rates = _numbers(far, float, "--far")
+    if against is None and (against_labels or against_groups or qrels):
         raise BadParameter(
-            "it is needed with the gallery's labels or groups", param_hint="--against"
+            "it is needed with the gallery's labels, groups or judgments", param_hint="--against"
         )
     if against_groups and not groups:
         raise BadParameter("it is needed with --against-groups", param_hint="--groups")
-    others = against, *(against_labels or ()), groups, against_groups
+    if qrels and (reading.labels or against_labels or groups or ignore):
+        raise BadParameter("it takes the place of labels and groups", param_hint="--qrels")
+    others = against, *(against_labels or ()), groups, against_groups, qrels
     outputs = inputs.outputs_of(embeddings, reading, writing, *others)
     data = inputs.load(
         embeddings,
@@ -62,42 +79,61 @@ def evaluate(
         metric=metric,
         groups=groups,
         texts=True,
-        need_labels=True,
+        need_labels=not qrels,
         skip_unreadable=True,
     )
-    y, galleries, both_groups = data.labels, None, data.groups
+    y, galleries, n_in_gallery, n_absent = data.labels, None, 0, 0
+    how: dict[str, Any] = {"groups": data.groups, **reading.minus_one}
     if against is not None:
-        if groups and not against_groups and os.path.isfile(groups):
-            raise BadParameter(
-                "it is needed when --groups is a file", param_hint="--against-groups"
-            )
-        columns = [
-            name for name in reading.labels or () if not os.path.exists(name.rsplit(":", 1)[0])
-        ]
-        of_gallery = replace(reading, labels=against_labels or columns)
-        gallery = inputs.load([against], of_gallery, metric=metric, groups=against_groups or groups)
-        if gallery.labels is None:
-            raise ValueError(f"{against} has no labels: give --against-labels FILE_OR_COLUMN")
-        y, theirs = _alike(data.labels, gallery.labels)
-        galleries = {name: (_partner(name, data, gallery), theirs) for name in data.encoders}
-        both_groups = _alike(data.groups, gallery.groups) if groups else None
+        gallery = _gallery(against, reading, against_labels, groups, against_groups, metric)
+        galleries = {name: _partner(name, data, gallery) for name in data.encoders}
+        selves = _queries.selves(data.encoders, galleries, data.ids, gallery.ids)
+        n_in_gallery = len(set(selves[0].tolist()))
+        if qrels:
+            relevant, n_absent = _io.read_qrels(qrels, data.ids, gallery.ids)
+            how["judgments"] = relevant, selves
+        elif gallery.labels is None:
+            raise ValueError(f"{against} has no labels: give --against-labels, or --qrels")
+        else:
+            y, theirs = _alike(data.labels, gallery.labels)
+            both = _alike(data.groups, gallery.groups) if groups else None
+            theirs, how["groups"] = _queries.kept_apart(selves, (y, theirs), both)
+            galleries = {name: (matrix, theirs) for name, matrix in galleries.items()}
+    if ignore is not None:
+        how["ignore"] = _label_named(ignore, y, () if against is None else theirs)
     with output.progress_bar("Evaluating") as bar:
+        bar = forecasting(bar, "A sample of the queries, --against all the rows, is quicker.")
         result = _queries.evaluate(
-            data.encoders,
-            y,
-            galleries,
-            rates,
-            ranks,
-            bar,
-            groups=both_groups,
-            metric=metric,
-            threads=threads,
-            **reading.minus_one,
+            data.encoders, y, galleries, rates, ranks, bar, metric=metric, threads=threads, **how
         )
-    named = {name: found._named(data.ids, data.texts) for name, found in result.retrieval.items()}
-    outputs.emit(replace(result, retrieval=named))
+    named = {name: captioned(found, data) for name, found in result.retrieval.items()}
+    outputs.emit(replace(result, retrieval=named, n_in_gallery=n_in_gallery, n_absent=n_absent))
     if data.failures:
         raise Exit(1)
+
+
+def _gallery(
+    name: str,
+    reading: options.Reading,
+    labels: list[str] | None,
+    groups_of_queries: str | None,
+    groups: str | None,
+    metric: str,
+) -> inputs.Inputs:
+    """A column that was named for the queries is taken from the gallery too."""
+    if groups_of_queries and not groups and os.path.isfile(groups_of_queries):
+        raise BadParameter("it is needed when --groups is a file", param_hint="--against-groups")
+    columns = [own for own in reading.labels or () if not os.path.exists(own.rsplit(":", 1)[0])]
+    reading = replace(reading, labels=labels or columns)
+    return inputs.load([name], reading, metric=metric, groups=groups or groups_of_queries)
+
+
+def _label_named(text: str, *sides: Any) -> Any:
+    """As the labels have it, which may be as a number."""
+    labels = {str(label): label for side in sides for label in set(side)}
+    if text not in labels:
+        output.print_warning(f"no row has the label {text!r}, so --ignore drops none")
+    return labels.get(text)
 
 
 def _numbers(text: str, kind: type, flag: str) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from .._embed.folder import images_of
 from .._embed.images import thumbnail
@@ -17,14 +17,20 @@ from .output import Outputs, print_warning
 
 _IN_A_REPORT, _TO_LABEL = 128, 448  # pixels a side
 
+_Shown = TypeVar("_Shown", bound=Captioned)
 
-def emit_captioned(result: Captioned, data: Inputs, outputs: Outputs) -> None:
+
+def captioned(result: _Shown, data: Inputs) -> _Shown:
     rows = result._listed_rows()
     ids, texts = (
         None if column is None else {row: str(column[row]) for row in rows if column[row]}
         for column in (data.ids, data.texts)
     )
-    result = replace(result, ids=ids if result.ids is None else result.ids, texts=texts)
+    return replace(result, ids=ids if result.ids is None else result.ids, texts=texts)
+
+
+def emit_captioned(result: Captioned, data: Inputs, outputs: Outputs) -> None:
+    result, rows = captioned(result, data), result._listed_rows()
     pictures = _pictures(rows, data, outputs, _IN_A_REPORT) if outputs.writing.html else None
     outputs.emit(result, pictured=replace(result, pictures=pictures))
 

@@ -8,13 +8,13 @@ from .count import MOST_RADII_IN_A_SEARCH, count_and_search, count_pairs
 from .counts import PairCounts, ratio
 from .cuda import check_device, refuse_cuda
 from .definition import pair_distances
-from .job import Counts, Job
+from .job import Arrays, Counts, Job
 from .native import default_threads
 from .neighbors import Neighbors, nearest_neighbors, search
 from .pairs import MAX_PAIRS, Pairs, check_radius, joined_within, listed_within, pairs_within
 from .passes import Passes
 from .radii import OFF_TIES, check_radii, default_radii
-from .reductions.ranks import Ranks, ranks_of_listed
+from .reductions.ranks import TIE, Ranks, figures_of_ties, ranks_of_listed
 from .reductions.sieve import Sieve
 from .reductions.within import joined
 from .sets import labeled_job
@@ -25,6 +25,8 @@ __all__ = [
     "MOST_RADII_IN_A_SEARCH",
     "NEAR_PAIRS",
     "OFF_TIES",
+    "TIE",
+    "Arrays",
     "Counts",
     "Job",
     "Neighbors",
@@ -41,6 +43,7 @@ __all__ = [
     "count_pairs",
     "default_radii",
     "default_threads",
+    "figures_of_ties",
     "joined",
     "joined_within",
     "labeled_job",

@@ -10,6 +10,7 @@ from .errors import blaming, listing
 from .files import Options
 from .folders import MANIFEST, role_of
 from .formats import SUFFIXES
+from .qrels import read_qrels
 
 __all__ = [
     "MANIFEST",
@@ -22,6 +23,7 @@ __all__ = [
     "read",
     "read_about",
     "read_dataset",
+    "read_qrels",
     "read_texts",
     "role_of",
 ]

@@ -3,7 +3,9 @@
 from .duplicates import duplicates
 from .duplicates_result import Duplicates
 from .evaluation import Evaluation, evaluate
-from .retrieval import Retrieval, retrieval
+from .retrieval import retrieval
+from .retrieval_result import Retrieval
+from .selves import kept_apart, selves
 from .verification import verification
 from .verification_result import Verification
 
@@ -14,6 +16,8 @@ __all__ = [
     "Verification",
     "duplicates",
     "evaluate",
+    "kept_apart",
     "retrieval",
+    "selves",
     "verification",
 ]

@@ -9,14 +9,18 @@ from scipy.special import stdtrit
 
 from .._base.types import Progress
 from .._base.watch import watching
+from .._counting import Passes
 from .._views.blocks import Block, Cell, Heading, Name, Note, Table, Verdict
 from .._views.result import Result
 from .._views.words import counted, fixed, listed, percent, shortened
-from .retrieval import RANKS, Retrieval, check_ranks, retrieval
+from .judgments import RowPairs
+from .retrieval import RANKS, check_ranks, from_judgments, retrieval
+from .retrieval_result import Retrieval
 from .verification import RATES, check_rates, verification
 from .verification_result import ERRORS_TO_TRUST, Verification, det_chart, rate_name
 
-_STEPS = 1000  # of progress, for each pass
+_STEPS = 10**6  # of progress, for each pass
+_CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,93 +30,136 @@ class Evaluation(Result):
     Attributes
     ----------
     verification, retrieval : dict by encoder
-        From the highest mean average precision to the lowest.
+        From the highest mAP to the lowest. With judgments by nDCG, and without `verification`.
+    n_in_gallery : int
+        The queries that are in the gallery too, and were left out of their own rankings.
+    n_absent : int
+        The queries that are judged but were not given. trec_eval too passes over them.
     """
 
-    _derived = ("close_to_best",)
+    _derived = ("close_to_best", "leads")
 
     verification: dict[str, Verification]
     retrieval: dict[str, Retrieval]
+    n_in_gallery: int = 0
+    n_absent: int = 0
+
+    @property
+    def leads(self) -> dict[str, tuple[float, float, float]]:
+        """The first encoder's lead over each other, and a paired interval. All hold at 95%."""
+        best, *others = self.retrieval
+        # The first was picked for being first, so any two could have been the pair at issue.
+        tail = (1 - _CONFIDENCE) / max(len(others) * (len(others) + 1), 1)
+        return {name: _lead(self.retrieval[best], self.retrieval[name], tail) for name in others}
 
     @property
     def close_to_best(self) -> list[str]:
-        """The encoders whose mAP a paired test over classes cannot tell from the first's."""
-        best, *others = self.retrieval
-        # The first was picked for being first, so any two could have been the pair at issue.
-        level = (1 - self.verification[best].confidence) / max(len(others) * (len(others) + 1), 1)
-        return [
-            name for name in others if not _leads(self.retrieval[best], self.retrieval[name], level)
-        ]
+        """The encoders that the interval cannot tell from the first."""
+        return [name for name, (_, low, _) in self.leads.items() if low <= 0]
 
     @property
     def verdict(self) -> str:
         best, *others = self.retrieval
         if not others:
-            return f"{self.verification[best].verdict} {self.retrieval[best].verdict}"
-        score = percent(self.retrieval[best].mean_average_precision, 1)
-        text = f"{shortened(best, 40)} retrieves best, with a mean average precision of {score}."
+            return " ".join(
+                each[best].verdict for each in (self.verification, self.retrieval) if each
+            )
+        figure, values = self.retrieval[best]._headline
+        text = f"{shortened(best, 40)} retrieves best: its {figure} is {percent(values.mean(), 1)}."
         if close := self.close_to_best:
             text += (
                 f" Its lead over {listed(close, 3)} could be chance, so choose among them by cost."
             )
         else:
-            text += " Its lead holds across the classes."
-        surest = min(self.verification, key=lambda name: self.verification[name].eer)
-        if self.verification[surest].eer < self.verification[best].eer:
+            text += f" Its lead holds across the {'classes' if self.verification else 'queries'}."
+        eers = {name: pairs.eer for name, pairs in self.verification.items()}
+        if (surest := min(eers, key=eers.__getitem__, default=best)) != best:
             text += f" {shortened(surest, 40)} has the lowest equal error rate on these pairs."
         return text
 
     def _view(self) -> Iterator[Block]:
         best, *others = self.retrieval
-        pairs, ranks = self.verification[best], self.retrieval[best]
-        facts = [counted(len(self.retrieval), "encoder")] * bool(others) + pairs._facts()
+        parts = [each[best] for each in (self.verification, self.retrieval) if each]
+        facts = [counted(len(self.retrieval), "encoder")] * bool(others) + parts[0]._facts()
         yield Verdict("Evaluation", self.verdict, facts)
-        yield from pairs._notes()
-        yield from ranks._notes()
+        yield from (note for part in parts for note in part._notes())
+        if self.n_in_gallery:
+            yield Note(
+                f"The gallery holds {self.n_in_gallery:,} of the queries, by id and vector. Each "
+                "is left out of its own ranking."
+            )
+        if self.n_absent:
+            yield Note(f"The judgments also name {counted(self.n_absent, 'query')} not given here.")
         if others:
             yield self._comparison()
-            yield det_chart(self.verification)
-        for kind, result in ("Verification", pairs), ("Retrieval", ranks):
-            yield Heading(f"{kind} with {shortened(best, 40)}" if others else kind)
-            yield from (b for b in result._view() if not isinstance(b, Verdict | Note | Heading))
+            yield self._leads_table()
+            yield from [det_chart(self.verification)] * bool(self.verification)
+        for part in parts:
+            yield Heading(type(part).__name__ + f" with {shortened(best, 40)}" * bool(others))
+            yield from (b for b in part._view() if not isinstance(b, Verdict | Note | Heading))
+
+    def _figures(self, name: str) -> dict[str, str]:
+        r, v = self.retrieval[name], self.verification.get(name)
+        if v is None:
+            at_k = {"nDCG": r.ndcg, "MRR": r.mrr, "Found": r.found}
+            return {f"{f}@{k}": percent(at_k[f][k], 1) for f in at_k for k in list(r.ndcg)[:3]}
+        sound = [rate for rate in v.tar if rate * v.n_different >= ERRORS_TO_TRUST]
+        shares = {"mAP": r.mean_average_precision, "MAP@R": r.map_at_r}
+        shares |= {f"Any hit in {k}": r.recall[k] for k in list(r.recall)[:1]} | {"EER": v.eer}
+        shares |= {f"TAR at {rate_name(rate)}": v.tar[rate] for rate in sorted(sound)[:1]}
+        return {f: percent(share, 1) for f, share in shares.items()} | {
+            "minDCF": fixed(v.min_dcf, 3)
+        }
 
     def _comparison(self) -> Table:
-        best = next(iter(self.retrieval))
-        pairs, ks = self.verification[best], list(self.retrieval[best].recall)[:1]
-        sound = [rate for rate in pairs.tar if rate * pairs.n_different >= ERRORS_TO_TRUST]
-        rates = sorted(sound)[:1]
+        names = list(self.retrieval)
+        return Table(
+            "Encoders",
+            "Lower is better for EER and minDCF, and higher for the rest."
+            if self.verification
+            else "Found@k is the share of the relevant rows, which search papers call Recall@k.",
+            ["Encoder", *self._figures(names[0])],
+            names,
+            lambda name: [Name(name), *self._figures(name).values()],
+            range(30),
+            names[:1],
+            wide=True,
+        )
+
+    def _leads_table(self) -> Table:
+        leads, (best, result) = self.leads, next(iter(self.retrieval.items()))
 
         def cells(name: str) -> list[Cell]:
-            v, r = self.verification[name], self.retrieval[name]
-            shares = [
-                r.mean_average_precision,
-                r.map_at_r,
-                *(r.recall[k] for k in ks),
-                v.eer,
-                *(v.tar[rate] for rate in rates),
-            ]
-            return [Name(name), *(percent(share, 1) for share in shares), fixed(v.min_dcf, 3)]
+            lead, low, high = (fixed(100 * value, 1) for value in leads[name])
+            return [Name(name), lead, f"{low} to {high}"]
 
-        headings = ["Encoder", "mAP", "MAP@R", *(f"Recall@{k}" for k in ks), "EER"]
-        headings += [*(f"TAR at {rate_name(rate)}" for rate in rates), "minDCF"]
-        names = list(self.retrieval)
-        reading = "Lower is better for EER and minDCF, and higher for the rest."
-        return Table("Encoders", reading, headings, names, cells, range(30), [best], wide=True)
+        reading = (
+            f"In points of {result._headline[0]}. The intervals are paired, for new "
+            f"{'classes' if self.verification else 'queries'} like these, and all hold together "
+            f"with {_CONFIDENCE:.0%} confidence."
+        )
+        title = f"The lead of {shortened(best, 40)}"
+        return Table(title, reading, ["Over", "Lead", "Interval"], list(leads), cells, range(30))
 
     def __repr__(self) -> str:
         return f"Evaluation({listed(list(self.retrieval))})"
 
 
-def _leads(best: Retrieval, other: Retrieval, level: float) -> bool:
-    """Queries of a class share their positives, so each class is left out in turn."""
-    gains = best.query_average_precision - other.query_average_precision
-    _, classes, sizes = np.unique(best.codes, return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
-        return False
-    left_out = (gains.sum() - np.bincount(classes, gains)) / (len(gains) - sizes)
-    # Two classes that are confused suffer together, so half as many are independent.
-    error = left_out.std() * np.sqrt(2 * (len(sizes) - 1))
-    return bool(gains.mean() > error * stdtrit(max(len(sizes) / 2 - 1, 1), 1 - level))
+def _lead(best: Retrieval, other: Retrieval, tail: float) -> tuple[float, float, float]:
+    """By the jackknife. Queries of a class share their positives, so they are left out together."""
+    gains = best._headline[1] - other._headline[1]
+    owners = best.queries if best.depth else best.codes
+    _, units, sizes = np.unique(owners, return_inverse=True, return_counts=True)
+    lead, reach = float(gains.mean()), np.inf
+    if len(sizes) > 1:
+        left_out = (gains.sum() - np.bincount(units, gains)) / (len(gains) - sizes)
+        # Two classes that are confused suffer together, so half as many are independent.
+        sharing = 1 if best.depth else 2
+        variance = left_out.var() * sharing * (len(sizes) - 1)
+        # Where few queries differ, they show too little spread: allow for one more that does.
+        variance += 1 / len(gains) ** 2
+        reach = float(variance**0.5 * stdtrit(max(len(sizes) / sharing - 1, 1), 1 - tail))
+    return lead, max(lead - reach, -1.0), min(lead + reach, 1.0)
 
 
 @watching("encoders", "against")
@@ -123,23 +170,31 @@ def evaluate(
     far: Any = RATES,
     k: Any = RANKS,
     progress: Progress = lambda done, total: None,
+    judgments: tuple[Any, RowPairs] | None = None,
     **options: Any,
 ) -> Evaluation:
-    """`against` has each encoder's (X2, y2). `options` are those that the two functions share."""
+    """`against` has each encoder's gallery. `options` are those that the two functions share.
+
+    `judgments` are `retrieval`'s `relevant`, and the pairs that have no rank.
+    """
     far, k = check_rates(far), check_ranks(k)
     pairs: dict[str, Verification] = {}
     ranks: dict[str, Retrieval] = {}
 
     def report(done: int, total: int) -> None:
         steps = (len(pairs) + len(ranks)) * _STEPS + _STEPS * done // max(total, 1)
-        progress(steps, 2 * len(encoders) * _STEPS)
+        progress(steps, (1 if judgments else 2) * len(encoders) * _STEPS)
 
     for name, X in encoders.items():
-        shared: dict[str, Any] = options | {
-            "against": against and against[name],
-            "progress": report,
-        }
-        pairs[name] = verification(X, y, far=far, **shared)
-        ranks[name] = retrieval(X, y, k=k, **shared)
-    order = sorted(ranks, key=lambda name: -ranks[name].mean_average_precision)
-    return Evaluation({name: pairs[name] for name in order}, {name: ranks[name] for name in order})
+        gallery = against and against[name]
+        if judgments:
+            metric, passes = (
+                options.get("metric", "euclidean"),
+                Passes(options.get("threads"), report),
+            )
+            ranks[name] = from_judgments(X, gallery, judgments[0], k, metric, passes, judgments[1])
+        else:  # the slower comes first, so that a forecast from its pace is not too short
+            ranks[name] = retrieval(X, y, k=k, against=gallery, progress=report, **options)
+            pairs[name] = verification(X, y, far=far, against=gallery, progress=report, **options)
+    order = sorted(ranks, key=lambda name: -ranks[name]._headline[1].mean())
+    return Evaluation({n: pairs[n] for n in order if pairs}, {n: ranks[n] for n in order})

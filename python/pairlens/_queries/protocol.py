@@ -71,20 +71,31 @@ class Protocol(NamedTuple):
 
 
 def protocol_of(
-    X: Any, y: Any, against: Any, groups: Any, metric: str, unlabeled: Any, ignore: Any
+    X: Any,
+    y: Any,
+    against: Any,
+    groups: Any,
+    metric: str,
+    unlabeled: Any,
+    ignore: Any,
+    *,
+    with_distractors: bool = False,
 ) -> Protocol:
+    """`with_distractors`, the rows of `against` that have no label get one that no query has."""
     if y is None:
         raise ValueError("y is needed: give each row's label")
     job, labels = labeled_job(X, y, against, metric, unlabeled)
     sets = [without_class(labels._replace(codes=rows.codes), ignore) for rows in job.sets]
-    job, labels = _recoded(job, (each.codes for each in sets)), sets[0]
-    refuse_minus_one(labels, unlabeled, "; to drop its rows, pass ignore=-1")
-    first, last = job.sets[0].codes, job.sets[-1].codes
+    labels, (first, last) = sets[0], (sets[0].codes, sets[-1].codes)
+    is_distractor = (job.sets[-1].codes < 0) & (with_distractors and against is not None)
+    searched = np.where(is_distractor, np.int32(len(labels.classes)), last)
+    job = _recoded(job, [first, searched][: len(sets)])
+    refuse_minus_one(labels, unlabeled, "; to drop its rows, pass ignore=-1 (--ignore -1)")
     if not labels.sizes.any():
         raise ValueError("y: no row has a label")
     if not (last >= 0).any():
         raise ValueError("against has no labelled row; pass against=(X2, y2)")
-    if len(labels.classes) < 2:
+    if len(labels.classes) + is_distractor.any() < 2:
         raise ValueError(
             f"y: there is only one class, {labels.classes.tolist()[0]!r:.60}, so no pair has two "
             "labels; label rows of at least two classes"

@@ -125,9 +125,12 @@ def _measured(
     curve = search.curve
     places = {rate: questions.at_rate(curve, allowed[rate]) for rate in rates}
     crossing, cheapest = questions.at_equal_error(curve), questions.at_least_cost(curve)
-    errors = np.maximum(curve.different / n_different, 1 - curve.same / n_same)
-    balanced = crossing - int(errors[crossing - 1] < errors[crossing])
-    eer = float(errors[balanced])
+    step = slice(crossing - 1, crossing + 1)
+    accepts, rejects = curve.different[step] / n_different, 1 - curve.same[step] / n_same
+    errors = np.maximum(accepts, rejects)
+    balanced, eer = crossing - int(errors[0] < errors[1]), float(errors.min())
+    if np.ptp(accepts) and np.ptp(rejects):  # pairs of both kinds tie: follow the line through them
+        eer = float(np.interp(0, accepts - rejects, accepts))
     min_dcf = float(questions.cost(curve.same[cheapest], curve.different[cheapest]))
 
     resolved = [rate for rate in rates if 0 < allowed[rate] < n_different]

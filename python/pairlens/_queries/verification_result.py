@@ -28,7 +28,7 @@ class Verification(Result):
         The highest true accept rate at that rate or less, and the largest same-label distance
         accepted there; NaN if there is none.
     eer, eer_threshold : float
-        The least that the larger of the two error rates can be, and a threshold that gives it.
+        Where the two error rates cross, and the threshold at which the larger is least.
     min_dcf, min_dcf_threshold : float
         The least detection cost, and its threshold: NaN where accepting nothing is best.
     tar_interval : dict of (low, high)

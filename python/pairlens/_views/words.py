@@ -58,6 +58,8 @@ def listed(names: Sequence[object], most: int = 10) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    if count != 1 and noun.endswith("ry"):
+        return f"{count:,} {noun[:-1]}ies"
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
 
 

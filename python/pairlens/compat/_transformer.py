@@ -56,20 +56,31 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
 
     def transform(self, X: Any) -> Any:
         validation.check_is_fitted(self)
-        X, k = _validate_data(self, X, reset=False), self.n_neighbors + (self.mode == "distance")
-        if k > self.n_samples_fit_:
+        k = self.n_neighbors + (self.mode == "distance")
+        distances, rows = self.kneighbors(X, k)
+        values = distances.ravel() if self.mode == "distance" else np.ones(rows.size)
+        starts = np.arange(0, rows.size + 1, k)
+        return csr_matrix((values, rows.ravel(), starts), (len(rows), self.n_samples_fit_))
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """(distances, rows), nearest first. Without `X`, each fitted row's among the others."""
+        validation.check_is_fitted(self)
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        if (needed := whole_number(k, "n_neighbors", MAX_ROWS) + (X is None)) > self.n_samples_fit_:
             raise ValueError(
-                f"n_neighbors={self.n_neighbors} needs {k} fitted rows, and n_samples = "
-                f"{self.n_samples_fit_}"
+                f"n_neighbors needs {needed} fitted rows, and n_samples = {self.n_samples_fit_}"
             )
         options: dict[str, Any] = {"metric": self.effective_metric_}
         options["threads"] = threads_of(self.n_jobs)
-        if k > 1 and np.array_equal(X, self._fit_X):  # half the work
+        X = None if X is None else _validate_data(self, X, reset=False)
+        if X is None:
+            rows, distances = nearest_neighbors(self._fit_X, k=k, **options)
+        elif k > 1 and np.array_equal(X, self._fit_X):  # half the work
             others = nearest_neighbors(X, k=k - 1, **options)
             rows = np.column_stack([np.arange(len(X)), others.rows])
             distances = np.pad(others.distances, ((0, 0), (1, 0)))
         else:
             rows, distances = nearest_neighbors(X, k=k, against=self._fit_X, **options)
-        values = distances.ravel() if self.mode == "distance" else np.ones(rows.size)
-        starts = np.arange(0, rows.size + 1, k)
-        return csr_matrix((values, rows.ravel(), starts), (len(X), self.n_samples_fit_))
+        return (distances, rows) if return_distance else rows

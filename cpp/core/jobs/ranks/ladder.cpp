@@ -33,9 +33,9 @@ Slack Ladder::slack_of(const Packed& packed) {
 }
 
 void Ladder::reset(const Packed& packed, int32_t query, int32_t first_row, Positive* positives,
-                   int32_t count, Scratch& scratch) {
+                   int32_t* tied, int32_t count, Scratch& scratch) {
   packed_ = &packed, query_ = query, first_row_ = first_row;
-  positives_ = positives, count_ = count;
+  positives_ = positives, tied_ = tied, count_ = count;
   scratch.sorter.sort(positives, count);
   ends_farthest_ = positives[count - 1].distance == farthest(packed.points.metric);
   const double scale = std::ldexp(1.0, packed.units.exponent);
@@ -82,10 +82,12 @@ void Ladder::count(const Candidates& negatives, Scratch& scratch) {
     scratch.pairs[i] = {query_, packed_->second().order[negatives.other[scratch.doubts[i]]]};
   }
   const auto add_exactly = [&](int, int doubt, double sum) {
-    const Positive negative = {distance_of(sum, points.metric),
-                               first_row_ + scratch.pairs[doubt].second, 0};
-    ++ahead_[advance(positives_, scratch.places[doubt], count_,
-                     [&](const Positive& p) { return precedes(p, negative); })];
+    const int32_t row = tied_ ? -1 : first_row_ + scratch.pairs[doubt].second;
+    const Positive negative = {distance_of(sum, points.metric), row, 0};
+    const int32_t place = advance(positives_, scratch.places[doubt], count_,
+                                  [&](const Positive& p) { return precedes(p, negative); });
+    const bool ties = tied_ && place < count_ && positives_[place].distance == negative.distance;
+    ++(ties ? tied_[place] : ahead_[place]);
   };
   if (packed_->units.on_grid) {
     for (int i = 0; i < open; ++i)

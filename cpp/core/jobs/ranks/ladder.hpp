@@ -29,9 +29,9 @@ class Ladder {
     uint16_t entries[kMostAtOnce];
   };
 
-  // Sorts the positives, of which there is at least one.
+  // Sorts the positives, of which there is at least one. `tied` is as in the request.
   void reset(const Packed& packed, int32_t query, int32_t first_row, Positive* positives,
-             int32_t count, Scratch& scratch);
+             int32_t* tied, int32_t count, Scratch& scratch);
 
   // No negative whose interval starts above this precedes a positive.
   float reach() const { return ends_farthest_ ? INFINITY : rungs_[count_ - 1]; }
@@ -49,6 +49,7 @@ class Ladder {
   const Packed* packed_ = nullptr;
   int32_t query_ = 0, first_row_ = 0, count_ = 0;
   Positive* positives_ = nullptr;
+  int32_t* tied_ = nullptr;
   bool ends_farthest_ = false;
   std::vector<float> rungs_;    // each positive's sum in the frame's units, then infinity
   std::vector<int32_t> cells_;  // for each cell, the rungs that lie in lower cells

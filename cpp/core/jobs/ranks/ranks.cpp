@@ -16,18 +16,6 @@ constexpr int kBandRows = 4 * kPanel;
 // Set on ResNet-18 features of CIFAR-10, and sentence embeddings of Banking77.
 constexpr int64_t kPositivesWorthFloats = 300;
 
-QueryFigures figures_of(const Positive* positives, int64_t count) {
-  int64_t rank = 0, hits = 0;
-  double sum = 0, sum_at_r = 0;
-  for (int64_t j = 1; j <= count; ++j) {
-    rank += positives[j - 1].ahead + 1;
-    sum += double(j) / double(rank);
-    if (rank <= count) hits = j, sum_at_r = sum;
-  }
-  const double r = double(count);
-  return {positives[0].ahead + 1, double(hits) / r, sum_at_r / r, sum / r};
-}
-
 // One thread's part. Both sets are in the order of their labels.
 class Ranker {
  public:
@@ -50,8 +38,8 @@ class Ranker {
       if (i >= band.size()) continue;
       const int32_t query = packed_.first().order[band.begin + i];
       if (!n_positives(query)) continue;
-      ladders_[i].reset(packed_, query, request_.first_row, positives_of(query), n_positives(query),
-                        scratch_);
+      ladders_[i].reset(packed_, query, request_.first_row, positives_of(query), tied_of(query),
+                        n_positives(query), scratch_);
       reaches_[i] = ladders_[i].reach();
     }
     const Range labeled = {class_range(-1).end / kColumnStep * kColumnStep,
@@ -64,7 +52,7 @@ class Ranker {
       if (!n_positives(query)) continue;
       flush(i);
       ladders_[i].finish();
-      request_.figures[query] = figures_of(positives_of(query), n_positives(query));
+      if (request_.tied) write_figures(query);
     }
   }
 
@@ -74,6 +62,25 @@ class Ranker {
   }
   int32_t n_positives(int32_t query) const {
     return int32_t(request_.starts[query + 1] - request_.starts[query]);
+  }
+
+  int32_t* tied_of(int32_t query) const {
+    return request_.tied ? request_.tied + request_.starts[query] : nullptr;
+  }
+
+  void write_figures(int32_t query) {
+    const Positive* positives = positives_of(query);
+    const int32_t *tied = tied_of(query), count = n_positives(query);
+    ties_.resize(count);
+    int64_t n_ties = 0, before = 0;
+    for (int32_t start = 0, end = 0; start < count; start = end) {
+      while (++end < count && positives[end].distance == positives[start].distance) continue;
+      const int64_t equal = end - start, size = equal + tied[start];
+      before += positives[start].ahead;
+      ties_[n_ties++] = {before, size, equal, double(equal)};
+      before += size;
+    }
+    find_figures(request_.figures, query, ties_.data(), n_ties, count);
   }
 
   Range class_range(int32_t code) const {
@@ -147,6 +154,7 @@ class Ranker {
 
   alignas(64) StripOf<float> squares_;
   Ladder::Scratch scratch_;
+  std::vector<Tie> ties_;
   // For each query of the band.
   Ladder ladders_[kBandRows];
   float reaches_[kBandRows];

@@ -1,10 +1,11 @@
-// Where each query's positives stand among a gallery's labelled rows, by distance and then by row.
+// Where each query's positives stand among a gallery's labelled rows, by distance.
 // A positive has the query's label and another group; a negative has another label.
 #pragma once
 
 #include <array>
 
 #include "core/exact/points.hpp"
+#include "core/jobs/ranks/figures.hpp"
 #include "core/plan/plan.hpp"
 
 namespace pairlens {
@@ -13,11 +14,6 @@ struct Positive {
   double distance;
   int32_t row;
   int32_t ahead;  // the negatives between the previous positive and this one
-};
-
-struct QueryFigures {
-  int64_t first_rank;
-  double r_precision, map_at_r, average_precision;
 };
 
 // The first set holds the queries, and the second all or a block of the gallery. Every block is
@@ -30,7 +26,10 @@ struct RanksRequest {
   const int64_t* starts;  // [query], and one more: each query's part of `positives`
   int64_t* filled;        // [query]: where its next positive goes
   Positive* positives;
-  QueryFigures* figures;  // [query], for the negatives counted so far; untouched without positives
+  // Beside `positives`: for the first at each distance, the negatives at that distance too. If this
+  // is null, the lower row of two comes first, and there are no figures.
+  int32_t* tied;
+  FiguresRequest figures;  // for the negatives counted so far
 };
 
 void rank_positives(const Input& input, const RanksRequest& request);

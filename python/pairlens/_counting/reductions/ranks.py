@@ -11,11 +11,14 @@ from ..job import Arrays, Counts, Job, Output, Reduction, Report, Rows
 from ..native import call_core, measure_natively
 
 POSITIVE = np.dtype([("distance", "f8"), ("row", "i4"), ("ahead", "i4")])
-FIGURES = np.dtype(
-    [("first_rank", "i8"), ("r_precision", "f8"), ("map_at_r", "f8"), ("average_precision", "f8")]
+# As in cpp/core/jobs/ranks/figures.hpp.
+TIE = np.dtype([("before", "i8"), ("size", "i8"), ("positives", "i8"), ("gain", "f8")])
+_MEANS = np.dtype(
+    [(name, "f8") for name in ("first_rank", "r_precision", "map_at_r", "average_precision")]
 )
+_AT_CUT = np.dtype([(name, "f8") for name in ("any", "reciprocal", "positives", "gain")])
 _BAND_BYTES = 2**21  # a thread's lists of negatives
-_BAND_BYTES_A_POSITIVE = 64 * 24 + 24  # its 64 ladders, and the copy of one that it sorts
+_BAND_BYTES_A_POSITIVE = 64 * 24 + 64  # its 64 ladders, and one that it sorts, with its ties
 
 
 @dataclass
@@ -32,14 +35,16 @@ class Ranks(Reduction):
 
     most_positives: int  # of one query
     batch_positives: int  # held at once
+    cuts: list[int]  # increasing ranks
     gallery_rows: int | None = None
 
     def outputs(self, n_rows: int) -> dict[str, Output]:
         """Zero for a query without positives."""
-        return {"figures": Output(FIGURES, (n_rows,), row_axis=0, merge=lambda _, only: only)}
+        shapes = {"means": (_MEANS, (n_rows,)), "at_cuts": (_AT_CUT, (n_rows, len(self.cuts)))}
+        return {name: Output(*own, 0, merge=lambda _, only: only) for name, own in shapes.items()}
 
     def settings(self) -> dict[str, tuple[Any, str]]:
-        return {}
+        return {"k": (self.cuts, "another k")}
 
     def scratch(self, width: int) -> tuple[int, int]:
         in_float32 = 2 * width
@@ -62,15 +67,24 @@ class Ranks(Reduction):
         for start, stop in _batches(ends, len(positives)):
             starts = ends[start : stop + 1] - ends[start]
             arrays = {"starts": starts, "filled": starts[:-1].copy(), "positives": positives}
-            arrays["figures"] = found["figures"][start:stop]
+            arrays["tied"] = np.zeros(starts[-1] + 1, np.int32)
+            arrays |= {name: array[start:stop] for name, array in found.items()}
             for measure, count in stages:
                 for block in blocks:
                     part = _between(queries.part(start, stop), block, job.metric)
-                    arguments = part.tags("group"), block.first_row, measure, count, self.plan[0]
-                    call_core(_core.ranks, part, threads, advance, arrays, *arguments)
+                    arguments = part.tags("group"), block.first_row, measure, count, self.cuts
+                    call_core(_core.ranks, part, threads, advance, arrays, *arguments, self.plan[0])
                     done += count * part.n_pairs
                     del part  # before the next block is read
         return found
+
+
+def figures_of_ties(ties: Any, starts: Counts, n_positives: Counts, cuts: list[int]) -> Arrays:
+    """What `Ranks` gives, for a ranking that ends at the last cut. `starts` has each query's."""
+    found = Ranks(0, 0, cuts).empty(len(n_positives))
+    found["means"]["first_rank"] = np.inf
+    _core.figures(found | {"ties": ties, "starts": starts}, n_positives, cuts)
+    return found
 
 
 def ranks_of_listed(job: Job, listed: Counts, threads: int | None) -> Counts:
@@ -84,8 +98,7 @@ def ranks_of_listed(job: Job, listed: Counts, threads: int | None) -> Counts:
     # Every row is a negative, so a listed row counts itself, and perhaps the query.
     both = Job(tuple(Rows(rows.matrix, np.full(n, code, np.int32)) for code in (0, 1)), job.metric)
     arrays = {"starts": np.arange(n + 1) * k, "positives": positives}
-    arrays["figures"] = np.zeros(n, FIGURES)
-    call_core(_core.ranks, both, threads, None, arrays, [], 0, False, True, Ranks.plan[0])
+    call_core(_core.ranks, both, threads, None, arrays, [], 0, False, True, [], Ranks.plan[0])
     return positives["ahead"].cumsum(axis=1) - (
         (positives["distance"] > 0) | (positives["row"] > own)
     )

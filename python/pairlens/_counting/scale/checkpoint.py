@@ -87,6 +87,9 @@ class Checkpoint:
             if not stored:
                 return None
         stored = {"reduction": "count", "tags": []} | stored
+        is_ours = stored["reduction"] == self._settings["reduction"][0]
+        if is_ours and stored.keys().isdisjoint(self._names):  # a release's, of other figures
+            return None
         for name, (value, difference) in self._settings.items():
             if not np.array_equal(stored.get(name, ""), value):
                 raise ValueError(
