@@ -5,23 +5,23 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError, blaming, listing
 from .files import Name, locate
 from .formats import ARROW, open_table, suffix_of
-from .formats.records import Layout
-from .formats.table import open_text
+from .formats.layout import find_layout
 from .roles.names import words
 from .roles.values import canonical, cells_of
 
 _TITLES = (
-    "q_?id|(query|topic)(_?id)?",
-    "[dp]_?id|docno|(corpus|doc|document|passage)(_?id)?",
+    "q_?id|query_?id|topic(_?id)?",
+    "[dp]_?id|docno|(corpus|doc|document|passage)_?id",
     "score|rel|relevance|grade|label",
 )
-_FORM = "a line must have a query's id, 0, a row's id and a grade, or else lack the 0"
+_FORM = "expected a query's id, a document's id and a grade; TREC's files have 0 after the first"
 
 Line = tuple[str, Sequence[Any]]  # Its place, and its cells.
 
@@ -46,7 +46,7 @@ def read_qrels(name: Name, query_ids: Any, gallery_ids: Any) -> tuple[Any, int]:
                 if grades.setdefault((queries[query], gallery[item]), grade) != grade:
                     raise ValueError(f"{place} gives {query!r:.60} and {item!r:.60} another grade")
     if not grades:
-        raise InputError(f"{path} judges none of the queries; it has {listing(absent) or 'none'}")
+        raise InputError(f"{path} judges none of the queries; it has {listing(absent)}")
     return (*map(list, zip(*grades, strict=True)), list(grades.values())), len(absent)
 
 
@@ -60,25 +60,27 @@ def _judgments(path: Path) -> Iterator[tuple[str, str | None, str | None, float]
     columns: list[int] = []
     for place, cells in _lines(path):
         if not columns:
-            width, columns = len(cells), _titled(cells)
-            if columns:
+            if columns := _titled(cells):
+                widths = range(max(columns) + 1, len(cells) + 1)
                 continue
-            columns = [0, -2, -1] if width in (3, 4) else []
+            columns, widths = [0, -2, -1], range(max(len(cells), 3), min(len(cells), 4) + 1)
         grade = math.nan
         with suppress(ValueError, TypeError):
-            if columns and len(cells) == width:
+            if len(cells) in widths:
                 grade = float(cells[columns[2]]) if columns[2:] else 1
         if not math.isfinite(grade):
-            raise ValueError(f"{place} is {list(cells)!r:.80}; {_FORM}, as BEIR's does")
+            raise ValueError(f"{place} is {list(cells)!r:.80}; {_FORM}")
         yield place, canonical(cells[columns[0]]), canonical(cells[columns[1]]), grade
+
+
+def _matches(cells: Sequence[Any]) -> list[list[bool]]:
+    return [[bool(re.fullmatch(title, words(str(cell)))) for cell in cells] for title in _TITLES]
 
 
 def _titled(cells: Sequence[Any]) -> list[int]:
     """Where a header has the query, the row and the grade. Two columns need no grade."""
-    titles = [words(str(cell)) for cell in cells]
-    found = [[k for k, title in enumerate(titles) if re.fullmatch(p, title)] for p in _TITLES]
-    found = found[: max(len(cells), 2)]
-    return [max(own, key=lambda k: "id" in titles[k]) for own in found] if all(found) else []
+    found = [own.index(True) if any(own) else -1 for own in _matches(cells)][: max(len(cells), 2)]
+    return [] if -1 in found else found
 
 
 def _lines(path: Path) -> Iterator[Line]:
@@ -88,12 +90,11 @@ def _lines(path: Path) -> Iterator[Line]:
         rows = zip(*(cells_of(table, name) for name in table.columns), strict=True)
         yield from ((table.place(row), cells) for row, cells in enumerate(rows))
         return
-    with open_text(path) as file:
-        first = next((line.strip() for line in file if line.strip(" \t\r\n,;")), "")
-    is_spaced = len(first.split()) > max(2, *(first.count(mark) + 1 for mark in ",;"))
-    mark = " " if is_spaced or "\t" in first else max(",;", key=first.count)
-    for line, text in Layout(mark, has_quotes=True).filled(path):
-        own = "\t" if mark == " " and text.count("\t") > 1 else mark
-        text = text.strip(f" \t{own}")
-        cells = Layout(own, True).cells((line, text.replace("\t", " ") if own == " " else text))
+    layout = find_layout(path, suffix_of(path), lambda title: any(map(any, _matches([title]))))
+    if not any(_titled(layout.cells(top)) for top in islice(layout.filled(path), 1)):
+        layout = layout._replace(skipped=0)  # Only a header shows that lines above it are a title.
+    for line, text in layout.filled(path):
+        is_spaced = layout.separator == " " or text.count(layout.separator) < 2  # As in TREC.
+        cells = layout.cells((line, text.rstrip(",;\t ")))
+        cells = " ".join(cells).split() if is_spaced else cells
         yield f"line {line}", cells
