@@ -39,6 +39,12 @@ def faiss_nearest(X: Array, k: int) -> Any:
     return faiss.knn(X, X, k + 1)
 
 
+def faiss_query(X: Array, k: int) -> Any:
+    import faiss
+
+    return faiss.knn(X[:1], X, k)
+
+
 def numpy_rates(X: Array, y: Array) -> list[float]:
     """The true accept rates alone, by one float32 product and one partition."""
     squares = X @ X.T
@@ -97,6 +103,11 @@ def corners(X: Array, y: Array) -> dict[str, Corner]:
         "small-count": Corner(partial(pl.count_pairs, X, y, small), gram, 0.25),
         "small-pairs": Corner(partial(pl.pairs_within, X, small), gram, 0.25),
         "1024-radii": Corner(partial(pl.count_pairs, X, y, many), gram, 1.5),
+        "one-query": Corner(
+            repeated(20, partial(pl.nearest_neighbors, X[:1], k=10, against=X)),
+            {"faiss": repeated(20, partial(faiss_query, X, 10))},
+            1.5,
+        ),
         "100-nearest": Corner(nearest(100), count | faiss(100), 1.4),
         "1000-nearest": Corner(nearest(1000), faiss(1000), 0.5),
         "all-nearest": Corner(

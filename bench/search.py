@@ -100,7 +100,7 @@ def draw(figures: list[dict[str, Any]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     jobs = [job for job in (*RADII, NEAREST) if any(row["job"] == job for row in figures)]
-    figure = Figure((2.9 * len(jobs), 3.6), layout="constrained")
+    figure = Figure((3.1 * len(jobs), 3.6), layout="constrained")
     lines = {
         "exact": ("faiss, exact", "#8c8c8c"),
         "index": ("faiss's best index, with its recall", "#d9730d"),
@@ -114,11 +114,12 @@ def draw(figures: list[dict[str, Any]], path: Path) -> None:
             axes.loglog(sizes, [row[key] for row in rows], "o-", color=color, label=label, ms=4)
         for row in filter(lambda row: "recall" in row, rows):
             text, place = f"{row['recall']:.0%}", (row["rows"], row["index"])
-            axes.annotate(text, place, (-9, 5), textcoords="offset points", size=7)
+            axes.annotate(text, place, (1, -11), textcoords="offset points", size=8)
         axes.set_xticks(sizes, [f"{n / 1000:,.0f}" for n in sizes])
         axes.set(title=job.capitalize(), xlabel="Thousands of rows")
         axes.yaxis.set_major_formatter("{x:,g}")
         axes.minorticks_off()
+        axes.margins(x=0.1)
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("Seconds")

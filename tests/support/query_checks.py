@@ -17,11 +17,12 @@ RATES = 0, 1e-4, 0.003, 0.01, 0.29, 0.9, 1
 
 @contextmanager
 def in_blocks(block_rows, listed=thresholds.MOST_LISTED):
-    """With blocks of this size, or none, and lists of this length."""
+    """With blocks of this size, or as the package chooses, and lists of this length."""
+    size = Scale.block_rows if block_rows is None else lambda *_: block_rows
     with (
         mock.patch.object(thresholds, "MOST_LISTED", listed),
         mock.patch.object(near, "most_pairs", lambda _: listed),
-        mock.patch.object(Scale, "block_rows", lambda *_: block_rows),
+        mock.patch.object(Scale, "block_rows", size),
     ):
         yield
 
