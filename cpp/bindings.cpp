@@ -172,8 +172,11 @@ void figures(const py::dict& arrays, const Array<int64_t>& n_positives, const Cu
   const FiguresRequest request = figures_request(arrays, cuts, cuts.back());
   const int64_t* starts = output<int64_t>(arrays, "starts");
   const Tie* ties = output<Tie>(arrays, "ties");
-  for (int64_t q = 0; q < n_positives.size(); ++q)
-    find_figures(request, q, ties + starts[q], starts[q + 1] - starts[q], n_positives.data()[q]);
+  for (int64_t query = 0; query < n_positives.size(); ++query) {
+    Figures of_query(request, query, n_positives.data()[query]);
+    for (int64_t k = starts[query]; k < starts[query + 1]; ++k) of_query.add(ties[k]);
+    of_query.finish();
+  }
 }
 
 void ranks(const Call& call, const py::dict& arrays, const Tags& groups, int32_t first_row,

@@ -1,5 +1,6 @@
 """Which rows are kept, and how the radius is chosen."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,15 @@ def test_one_item_may_fill_most_of_the_rows(metric, noise):
     rows = np.r_[X[:40], X[40] * (1 + noise * rng.normal(size=(360, 16)))]
     assert_array_equal(pl.duplicates(rows, metric=metric).distinct, np.arange(41))
     assert_array_equal(pl.profile(rows, metric=metric).duplicates.rows, np.arange(40, 400))
+
+
+@pytest.mark.parametrize("n_copies", [1, 100, 2000])
+def test_many_rows_are_sifted_before_the_gap_is_sought(monkeypatch, n_copies):
+    monkeypatch.setattr(sys.modules[pl.duplicates.__module__], "_ROWS_WORTH_SIFTING", 256)
+    rows = np.r_[X, X[0] * (1 + 1e-4 * np.random.default_rng(0).normal(size=(n_copies, 16)))]
+    found = pl.duplicates(rows)
+    assert_array_equal(found.distinct, np.arange(300))
+    assert found.levels[0].n_dropped == n_copies
 
 
 def test_ordinary_rows_beside_far_ones_are_not_one_item():

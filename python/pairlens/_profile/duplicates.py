@@ -7,13 +7,11 @@ import numpy as np
 
 from .._base.types import Indices, Matrix
 from .._counting import Neighbors, PairCounts, count_pairs, nearest_neighbors, pair_distances
-from .._stats.copies import Copies, equal_rows, find_copies, typical_distance
+from .._stats.copies import END_OF_GAP, Copies, equal_rows, find_copies, typical_distance
 from .._stats.items import are_items, first_copies, stand_ins
 from .._stats.sampling import Inputs
 from .parts import Duplicates
 
-# Near-copies lie within a tenth of the median distance, and the gap above them within this much.
-_END_OF_GAP = 0.25
 _ORDINARY_ROWS = 256  # join a search among few rows, to show what distance is typical
 
 
@@ -22,13 +20,13 @@ def find_duplicates(inputs: Inputs, counts: PairCounts) -> tuple[Duplicates, Ind
     matrix, metric, codes = inputs.matrices["X"], inputs.metric, counts.codes
     assert counts.point_total is not None
     median = counts.radii[counts.total.searchsorted(counts.n_pairs / 2)]
-    reach = median * _END_OF_GAP ** (2 if metric == "cosine" else 1)
+    reach = median * END_OF_GAP ** (2 if metric == "cosine" else 1)
     is_searched = counts.point_total[:, counts.radii.searchsorted(reach)] > 0
     is_searched[:: 1 + len(matrix) // _ORDINARY_ROWS] = True
     rows, places = np.flatnonzero(is_searched), np.arange(len(matrix))
     first = places.copy()
     first[rows] = rows[first_copies([matrix], rows, len(counts.classes), metric, inputs.threads)]
-    if typical_distance(matrix, metric) * _END_OF_GAP**2 > median:  # one item fills most rows
+    if typical_distance(matrix, metric) * END_OF_GAP**2 > median:  # one item fills most rows
         found = find_copies(matrix, metric, inputs.threads).first
         first = found if are_items(found, len(counts.classes), [matrix], places) else first
     standing, later = stand_ins(first, codes), np.flatnonzero(first != places)

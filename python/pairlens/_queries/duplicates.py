@@ -12,12 +12,14 @@ from .._base.types import Indices, Matrix, Progress
 from .._base.watch import watching
 from .._counting import Job, Passes, check_radius, labeled_job, refuse_cuda, search
 from .._counting.scale import Shards, joined_labels, selected
-from .._stats.copies import find_copies
+from .._stats.copies import END_OF_GAP, Copies, find_copies, typical_distance
 from .._stats.items import are_items
 from .._views.words import listed
 from .duplicates_result import Duplicates
 from .levels import levels_of
 from .near import Keeper, NearRows, distances_to_second_set
+
+_ROWS_WORTH_SIFTING = 2**15  # the nearest rows of fewer are found in a second or two
 
 
 @watching("X", "against")
@@ -86,7 +88,6 @@ def duplicates(
         is_known = distances_to_second_set(both, radius, passes, share / (2 - is_given)) <= radius
     near, rows = NearRows(job, radius, passes, 0.99 if is_given else 0.1), np.arange(n)
     copy_of = near.copy_of(Keeper(turns, is_known))
-    kept = np.flatnonzero(copy_of == rows)
     result = Duplicates(
         radius=radius,
         radius_given=is_given,
@@ -102,7 +103,7 @@ def duplicates(
         across_labels=near.crossing(labels.codes),
         across_splits=near.crossing(splits.codes),
         n_against=None if against is None else len(both.sets[1].codes),
-        levels=[] if is_given else levels_of(both, kept, turns, passes),
+        levels=[] if is_given else levels_of(both, copy_of, turns, passes),
     )
     passes.finish()
     return result
@@ -136,4 +137,17 @@ def _radius_in_gap(job: Job, passes: Passes) -> float:
         mine, theirs = Shards.of(matrix), Shards.of(selected(job.sets[1].matrix, nearest, True))
         dtype = np.result_type(mine.dtype, theirs.dtype)
         matrix = cast(Matrix, Shards([*mine.parts, *theirs.parts], matrix.shape[1], dtype))
+    if len(matrix) > _ROWS_WORTH_SIFTING and not passes.checkpoint:
+        matrix = selected(matrix, _rows_near_others(matrix, job.metric, passes), passes.is_frugal)
     return find_copies(matrix, job.metric, passes.threads, passes=passes).radius
+
+
+def _rows_near_others(matrix: Matrix, metric: str, passes: Passes) -> Indices:
+    """With twice as many ordinary rows, they show the same gap, and their search is far shorter."""
+    reach = typical_distance(matrix, metric) * END_OF_GAP ** (2 if metric == "cosine" else 1)
+    if not reach:  # most rows are equal
+        return np.arange(len(matrix))
+    first = NearRows(labeled_job(matrix, None, None, metric, None)[0], reach, passes, 0.1).first
+    is_chosen = Copies(first, reach).in_a_group()
+    is_chosen[:: max(len(matrix) // (2 * is_chosen.sum() + _ROWS_WORTH_SIFTING // 8), 1)] = True
+    return np.flatnonzero(is_chosen)

@@ -19,43 +19,47 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """What would be dropped if the rows that are kept were searched again, more loosely."""
+    """What a looser radius would drop."""
 
     radius: float
     similarity: float | None  # 1 - radius, where distances are cosine or all rows have length 1
-    n_dropped: int  # in all
+    n_dropped: int
     examples: Integers  # (E, 2) dropped rows and their stand-ins, the farthest apart
 
 
-def levels_of(job: Job, kept: Indices, turns: Indices, passes: Passes) -> list[Level]:
+def levels_of(job: Job, copy_of: Indices, turns: Indices, passes: Passes) -> list[Level]:
     """`job` has X, and perhaps `against`."""
-    if len(kept) < 2:
+    rows, sizes = np.arange(job.n_rows), np.bincount(copy_of + 1)[1:]
+    if sizes @ (sizes - 1) > most_pairs(job.n_rows) / 2:  # a mass of copies would fill the list
+        rows = np.flatnonzero(copy_of == rows)
+    if len(rows) < 2:
         return []
-    matrix = selected(job.sets[0].matrix, kept, passes.is_frugal)
-    is_cosine = job.metric == "cosine" or all(_has_unit_rows(rows.matrix) for rows in job.sets)
+    matrix = selected(job.sets[0].matrix, rows, passes.is_frugal)
+    is_cosine = job.metric == "cosine" or all(_has_unit_rows(own.matrix) for own in job.sets)
     metric, radii = "cosine" if is_cosine else job.metric, 1 - np.array(_SIMILARITIES)
     if not is_cosine:  # as for unit rows in all directions, of which a typical two have no likeness
         radii = np.array([float(f"{r:.2g}") for r in radii**0.5 * typical_distance(matrix, metric)])
-    step = 1 + len(kept) // _SAMPLED_ROWS
-    sampled = count_pairs(matrix[::step], None, radii, metric=metric, threads=passes.threads).total
-    if not len(radii := radii[2 * step**2 * sampled <= most_pairs(len(kept))]):
+    size = min(len(rows), _SAMPLED_ROWS)
+    sample = matrix[np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))]
+    sampled = count_pairs(sample, None, radii, metric=metric, threads=passes.threads).total
+    if not len(radii := radii[2 * (len(rows) / size) ** 2 * sampled <= most_pairs(len(rows))]):
         return []
-    to_known = np.full(len(kept), np.nan)
-    for rows in job.sets[1:]:
-        across = labeled_job(matrix, None, rows.matrix, metric, None)[0]
+    to_known = np.full(len(rows), np.nan)
+    for other in job.sets[1:]:
+        across = labeled_job(matrix, None, other.matrix, metric, None)[0]
         to_known = distances_to_second_set(across, radii[-1], passes, 0.5)
     pairs = near_pairs(labeled_job(matrix, None, None, metric, None)[0], radii[-1], passes)
     if pairs is None:
         return []
     levels = []
     for radius, similarity in zip(radii.tolist(), _SIMILARITIES, strict=False):
-        keeper = Keeper(turns[kept], to_known <= radius)
+        keeper = Keeper(turns[rows], to_known <= radius)
         near = Pairs(*(column[pairs.distance <= radius] for column in pairs))
         keeper.drop(near)
         keeper.assign(near)
         farthest = np.argsort(-keeper.distances, kind="stable")[:_EXAMPLES]
         farthest = farthest[keeper.distances[farthest] > 0]
-        examples = kept[np.column_stack([farthest, keeper.copy_of[farthest]])]
+        examples = rows[np.column_stack([farthest, keeper.copy_of[farthest]])]
         n_dropped = job.n_rows - int(keeper.is_kept.sum())
         levels.append(Level(radius, similarity if is_cosine else None, n_dropped, examples))
     return levels

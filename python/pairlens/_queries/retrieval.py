@@ -18,7 +18,8 @@ from .protocol import protocol_of
 from .retrieval_result import Retrieval
 
 RANKS = 1, 5, 10
-_MOST_POSITIVES = 2**22  # held at once: 80 MB. Each batch rounds the gallery anew
+# Each batch rounds the gallery anew, so it has this many positives (80 MB), or this many queries.
+_BATCH_POSITIVES, _BATCH_QUERIES = 2**22, 512
 _BYTES_A_POSITIVE = 20
 _NO_PAIRS = np.empty(0, np.int64), np.empty(0, np.int64)
 
@@ -85,7 +86,8 @@ def retrieval(
     job = (
         Job((first, last), metric).tagged("group", *protocol.groups).tagged("positives", positives)
     )
-    batch = passes.room(0.2, _BYTES_A_POSITIVE, min(_MOST_POSITIVES, int(positives.sum())))
+    batch = max(_BATCH_POSITIVES, _BATCH_QUERIES * int(positives.max()))
+    batch = passes.room(0.2, _BYTES_A_POSITIVE, min(batch, int(positives.sum())))
     reduction = Ranks(int(positives.max()), batch, sorted(ranks))
     held = _BYTES_A_POSITIVE * batch + 2 * reduction.nbytes(job.n_rows)
     reduction.gallery_rows = passes.rows_that_fit(

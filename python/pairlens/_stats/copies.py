@@ -27,6 +27,7 @@ _TYPICAL_PAIRS, _PROBES = 512, 128  # samples that need only be roughly right
 # What counts as a gap. These are definitions, checked on the zoos and not fitted to them.
 _FARTHEST_COPY = 0.1  # of the median distance: further out, rows are a tight class and not copies
 _LEAST_GAP = 2.5  # the ratio of the distances on its two sides; a lattice has steps of 2
+END_OF_GAP = _FARTHEST_COPY * _LEAST_GAP
 _STRAGGLERS = 0.05  # the pairs that may lie in a gap, as a share of those below it
 _SURPRISE = np.log(1e4)  # evenly strewn rows leave such a gap once in 10,000 times, even on a line
 _ROUNDING = 2**-8  # of a value, by bfloat16

@@ -1,44 +1,37 @@
 #include "core/jobs/ranks/figures.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace pairlens {
 
-void find_figures(const FiguresRequest& request, int64_t query, const Tie* ties, int64_t n_ties,
-                  int64_t n_positives) {
-  if (!n_positives) return;
-  const size_t n_cuts = request.cuts.size();
-  AtCut* const at_cuts = request.at_cuts + query * n_cuts;
-  AtCut so_far = {};
-  size_t cut = 0;
-  double none_yet = 1;  // the chance that no positive has come
-  double earlier = 0, precisions = 0, precisions_at_r = 0, hits_at_r = 0;
-  for (const Tie* tie = ties; tie < ties + n_ties; earlier += double(tie++->positives)) {
-    const double size = double(tie->size), positives = double(tie->positives);
-    // The chance that a place holds a positive, and if it does, that another place does too.
-    const double chance = tie->size == 1 ? 1 : positives / size;
-    const double also = tie->size == 1 ? 0 : (positives - 1) / (size - 1);
-    const int64_t places = std::min(tie->size, request.depth - tie->before);
-    for (int64_t place = 0; place < places; ++place) {
-      const int64_t rank = tie->before + place + 1;
-      precisions += chance * (earlier + 1 + double(place) * also) / double(rank);
-      if (rank <= n_positives) hits_at_r += chance, precisions_at_r = precisions;
-      while (cut < n_cuts && request.cuts[cut] < rank) at_cuts[cut++] = so_far;
-      if (cut == n_cuts) continue;
-      const double is_first = none_yet * std::min(positives / (size - double(place)), 1.0);
-      none_yet -= is_first;
-      so_far = {1 - none_yet, so_far.reciprocal_rank + is_first / double(rank),
-                earlier + positives * double(place + 1) / size,
-                so_far.discounted_gain + tie->gain / size / std::log2(double(rank + 1))};
-    }
+void Figures::add_place_by_place(const Tie& tie) {
+  const std::vector<int64_t>& cuts = request_.cuts;
+  AtCut* const at_cuts = request_.at_cuts + query_ * cuts.size();
+  const double size = double(tie.size), positives = double(tie.positives);
+  if (!earlier_) first_rank_ = double(tie.before) + (size + 1) / (positives + 1);
+  // The chance that a place holds a positive, and if it does, that another place does too.
+  const double chance = positives / size, also = (positives - 1) / std::max(size - 1, 1.0);
+  const int64_t places = std::min(tie.size, request_.depth - tie.before);
+  for (int64_t place = 0; place < places; ++place) {
+    const int64_t rank = tie.before + place + 1;
+    precisions_ += chance * (double(earlier_ + 1) + double(place) * also) / double(rank);
+    if (rank <= n_positives_) hits_at_r_ += chance, precisions_at_r_ = precisions_;
+    while (cut_ < cuts.size() && cuts[cut_] < rank) at_cuts[cut_++] = so_far_;
+    if ((is_past_cuts_ = cut_ == cuts.size())) continue;
+    const double is_first = none_yet_ * std::min(positives / (size - double(place)), 1.0);
+    none_yet_ -= is_first;
+    so_far_ = {1 - none_yet_, so_far_.reciprocal_rank + is_first / double(rank),
+               double(earlier_) + positives * double(place + 1) / size,
+               so_far_.discounted_gain + tie.gain / size / std::log2(double(rank + 1))};
   }
-  std::fill(at_cuts + cut, at_cuts + n_cuts, so_far);
-  const double r = double(n_positives);
-  const double first =
-      n_ties ? double(ties->before) + double(ties->size + 1) / double(ties->positives + 1)
-             : HUGE_VAL;
-  request.figures[query] = {first, hits_at_r / r, precisions_at_r / r, precisions / r};
+  earlier_ += tie.positives;
+}
+
+void Figures::finish() {
+  const size_t n_cuts = request_.cuts.size();
+  std::fill_n(request_.at_cuts + query_ * n_cuts + cut_, n_cuts - cut_, so_far_);
+  const double r = double(std::max<int64_t>(n_positives_, 1));
+  request_.figures[query_] = {first_rank_, hits_at_r_ / r, precisions_at_r_ / r, precisions_ / r};
 }
 
 }  // namespace pairlens

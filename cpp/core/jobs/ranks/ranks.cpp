@@ -71,16 +71,16 @@ class Ranker {
   void write_figures(int32_t query) {
     const Positive* positives = positives_of(query);
     const int32_t *tied = tied_of(query), count = n_positives(query);
-    ties_.resize(count);
-    int64_t n_ties = 0, before = 0;
+    Figures figures(request_.figures, query, count);
+    int64_t before = 0;
     for (int32_t start = 0, end = 0; start < count; start = end) {
       while (++end < count && positives[end].distance == positives[start].distance) continue;
       const int64_t equal = end - start, size = equal + tied[start];
       before += positives[start].ahead;
-      ties_[n_ties++] = {before, size, equal, double(equal)};
+      figures.add({before, size, equal, double(equal)});
       before += size;
     }
-    find_figures(request_.figures, query, ties_.data(), n_ties, count);
+    figures.finish();
   }
 
   Range class_range(int32_t code) const {
@@ -154,7 +154,6 @@ class Ranker {
 
   alignas(64) StripOf<float> squares_;
   Ladder::Scratch scratch_;
-  std::vector<Tie> ties_;
   // For each query of the band.
   Ladder ladders_[kBandRows];
   float reaches_[kBandRows];

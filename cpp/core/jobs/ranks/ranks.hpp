@@ -29,7 +29,7 @@ struct RanksRequest {
   // Beside `positives`: for the first at each distance, the negatives at that distance too. If this
   // is null, the lower row of two comes first, and there are no figures.
   int32_t* tied;
-  FiguresRequest figures;  // for the negatives counted so far
+  FiguresRequest figures;  // for the negatives counted so far; untouched without positives
 };
 
 void rank_positives(const Input& input, const RanksRequest& request);

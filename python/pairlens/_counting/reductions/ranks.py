@@ -18,7 +18,7 @@ _MEANS = np.dtype(
 )
 _AT_CUT = np.dtype([(name, "f8") for name in ("any", "reciprocal", "positives", "gain")])
 _BAND_BYTES = 2**21  # a thread's lists of negatives
-_BAND_BYTES_A_POSITIVE = 64 * 24 + 64  # its 64 ladders, and one that it sorts, with its ties
+_BAND_BYTES_A_POSITIVE = 64 * 24 + 24  # its 64 ladders, and the copy of one that it sorts
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Ranks(Reduction):
         positives = np.empty(
             min(ends[-1], max(self.batch_positives, self.most_positives)), POSITIVE
         )
-        done = 0
+        done, tied = 0, np.empty(len(positives) + 1, np.int32)
 
         def advance(in_this_call: int) -> object:
             return report and report(done + in_this_call)
@@ -67,7 +67,7 @@ class Ranks(Reduction):
         for start, stop in _batches(ends, len(positives)):
             starts = ends[start : stop + 1] - ends[start]
             arrays = {"starts": starts, "filled": starts[:-1].copy(), "positives": positives}
-            arrays["tied"] = np.zeros(starts[-1] + 1, np.int32)
+            arrays["tied"], tied[:] = tied, 0
             arrays |= {name: array[start:stop] for name, array in found.items()}
             for measure, count in stages:
                 for block in blocks:
@@ -82,7 +82,6 @@ class Ranks(Reduction):
 def figures_of_ties(ties: Any, starts: Counts, n_positives: Counts, cuts: list[int]) -> Arrays:
     """What `Ranks` gives, for a ranking that ends at the last cut. `starts` has each query's."""
     found = Ranks(0, 0, cuts).empty(len(n_positives))
-    found["means"]["first_rank"] = np.inf
     _core.figures(found | {"ties": ties, "starts": starts}, n_positives, cuts)
     return found
 
