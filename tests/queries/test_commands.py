@@ -36,6 +36,15 @@ def test_duplicates_names_the_rows_and_writes_them(tmp_path, capsys):
     assert [line["split"] for line in lines if line["leak"] == "True"] == ["train", "'=test"]
 
 
+def test_the_levels_show_texts_but_no_other_column(tmp_path, capsys):
+    rows, texts = np.r_[X, X[:1] + 0.3], [*(f"poem {row}" for row in range(120)), "<b>a copy"]
+    path = table(tmp_path / "rows.csv", X=rows, text=texts, secret="hidden words")
+    outcome = run(capsys, "duplicates", path, "--json")
+    assert pl.Duplicates.from_json(outcome.out).texts[120] == "<b>a copy"
+    assert "hidden" not in outcome.out
+    assert "<b>a copy" in run(capsys, "duplicates", path).out
+
+
 def test_duplicates_writes_a_header_when_there_are_none(tmp_path, capsys):
     np.save(tmp_path / "rows.npy", X)
     outcome = run(capsys, "duplicates", tmp_path / "rows.npy", "--out", tmp_path / "out.csv")
@@ -122,13 +131,15 @@ def test_evaluate_follows_a_protocol_with_junk_cameras_and_distractors(tmp_path,
 
 @pytest.mark.parametrize("groups", [None, CAMERAS])
 def test_a_query_is_not_ranked_for_itself_but_a_row_with_only_its_id_is(tmp_path, capsys, groups):
-    columns, flags = {"id": np.arange(120), "label": Y, "camera": CAMERAS}, ["--against"]
-    flags = ["--groups", "camera"] * (groups is not None) + flags
+    columns = {"id": np.arange(120), "label": Y, "camera": CAMERAS}
+    flags = ["--groups", "camera"] * (groups is not None) + ["--against"]
     queries = table(tmp_path / "q.csv", X=X.astype(np.float16), **columns)
     found = evaluated(capsys, queries, *flags, table(tmp_path / "g.csv", **columns))
     expected = pl.retrieval(X, Y, groups=groups)
     assert (found.n_in_gallery, found.retrieval["q"].recall[1]) == (120, expected.recall[1])
     assert found.retrieval["q"].n_positives.tolist() == expected.n_positives.tolist()
+    once = pl.verification(X, Y, groups=groups).eer_interval
+    assert np.ptp(found.verification["q"].eer_interval) == pytest.approx(np.ptp(once), rel=0.1)
     images = table(tmp_path / "images.csv", X=X + 0.05, **columns)
     assert evaluated(capsys, queries, "--against", images).retrieval["q"].recall[1] == 1
 

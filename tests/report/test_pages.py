@@ -68,7 +68,7 @@ UNUSUAL = {
     "verification": lambda: pl.verification(X, Y, far=[0, 0.1, 1]),
     "verification of equal rows": lambda: pl.verification(0 * X[:3], [0, 0, 1]),
     "judgments": lambda: evaluate(
-        ENCODERS, None, ENCODERS, judgments=(([0, 1, 2], [7, 8, 9], [1, 2, 0]), (Y[:0], Y[:0]))
+        ENCODERS, None, ENCODERS, relevant=([0, 1, 2], [7, 8, 9], [1, 2, 0])
     ),
     "evaluation of one": lambda: evaluate({"only": X}, np.append(Y[1:], 9)),
     "no labels": lambda: pl.profile(X),

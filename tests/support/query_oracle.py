@@ -66,11 +66,11 @@ def first_of_group(table, radius):
 
 def copy_of(is_near, table, order, is_known):
     found = np.where(is_known, -1, np.arange(len(table)))
-    kept = []
+    is_kept = np.zeros(len(table), bool)
     for row in order[~is_known[order]]:
-        near = [other for other in kept if is_near[row, other]]
-        found[row] = min(near, key=table[row].__getitem__, default=row)
-        kept += [] if near else [row]
+        near = order[(is_near[row] & is_kept)[order]]
+        found[row] = near[table[row, near].argmin()] if len(near) else row
+        is_kept[row] = not len(near)
     return found
 
 

@@ -82,16 +82,15 @@ def evaluate(
         need_labels=not qrels,
         skip_unreadable=True,
     )
-    y, galleries, n_in_gallery, n_absent = data.labels, None, 0, 0
+    y, galleries, n_absent = data.labels, None, 0
     how: dict[str, Any] = {"groups": data.groups, **reading.minus_one}
     if against is not None:
         gallery = _gallery(against, reading, against_labels, groups, against_groups, metric)
         galleries = {name: _partner(name, data, gallery) for name in data.encoders}
         selves = _queries.selves(data.encoders, galleries, data.ids, gallery.ids)
-        n_in_gallery = len(set(selves[0].tolist()))
+        how["selves"] = selves
         if qrels:
-            relevant, n_absent = _io.read_qrels(qrels, data.ids, gallery.ids)
-            how["judgments"] = relevant, selves
+            how["relevant"], n_absent = _io.read_qrels(qrels, data.ids, gallery.ids)
         elif gallery.labels is None:
             raise ValueError(f"{against} has no labels: give --against-labels, or --qrels")
         else:
@@ -107,7 +106,7 @@ def evaluate(
             data.encoders, y, galleries, rates, ranks, bar, metric=metric, threads=threads, **how
         )
     named = {name: captioned(found, data) for name, found in result.retrieval.items()}
-    outputs.emit(replace(result, retrieval=named, n_in_gallery=n_in_gallery, n_absent=n_absent))
+    outputs.emit(replace(result, retrieval=named, n_absent=n_absent))
     if data.failures:
         raise Exit(1)
 

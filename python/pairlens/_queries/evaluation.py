@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtrit
 
+from .._base.labels import UNSET
 from .._base.types import Progress
 from .._base.watch import watching
 from .._counting import Passes
 from .._views.blocks import Block, Cell, Heading, Name, Note, Table, Verdict
 from .._views.result import Result
 from .._views.words import counted, fixed, listed, percent, shortened
-from .judgments import RowPairs
-from .retrieval import RANKS, check_ranks, from_judgments, retrieval
+from .protocol import protocol_of
+from .retrieval import RANKS, check_ranks, from_judgments, from_labels
 from .retrieval_result import Retrieval
-from .verification import RATES, check_rates, verification
+from .selves import NO_PAIRS, RowPairs
+from .verification import RATES, check_rates, verified
 from .verification_result import ERRORS_TO_TRUST, Verification, det_chart, rate_name
 
 _STEPS = 10**6  # of progress, for each pass
@@ -170,31 +172,34 @@ def evaluate(
     far: Any = RATES,
     k: Any = RANKS,
     progress: Progress = lambda done, total: None,
-    judgments: tuple[Any, RowPairs] | None = None,
-    **options: Any,
+    *,
+    relevant: Any = None,
+    selves: RowPairs = NO_PAIRS,
+    groups: Any = None,
+    metric: str = "euclidean",
+    unlabeled: Any = UNSET,
+    ignore: Any = None,
+    threads: int | None = None,
 ) -> Evaluation:
-    """`against` has each encoder's gallery. `options` are those that the two functions share.
-
-    `judgments` are `retrieval`'s `relevant`, and the pairs that have no rank.
-    """
+    """`against` has each encoder's gallery. With labels, `groups` must keep `selves` apart."""
     far, k = check_rates(far), check_ranks(k)
     pairs: dict[str, Verification] = {}
     ranks: dict[str, Retrieval] = {}
 
     def report(done: int, total: int) -> None:
         steps = (len(pairs) + len(ranks)) * _STEPS + _STEPS * done // max(total, 1)
-        progress(steps, (1 if judgments else 2) * len(encoders) * _STEPS)
+        progress(steps, (1 if relevant else 2) * len(encoders) * _STEPS)
 
     for name, X in encoders.items():
-        gallery = against and against[name]
-        if judgments:
-            metric, passes = (
-                options.get("metric", "euclidean"),
-                Passes(options.get("threads"), report),
-            )
-            ranks[name] = from_judgments(X, gallery, judgments[0], k, metric, passes, judgments[1])
-        else:  # the slower comes first, so that a forecast from its pace is not too short
-            ranks[name] = retrieval(X, y, k=k, against=gallery, progress=report, **options)
-            pairs[name] = verification(X, y, far=far, against=gallery, progress=report, **options)
+        gallery, passes = against and against[name], Passes(threads, report)
+        if relevant:
+            ranks[name] = from_judgments(X, gallery, relevant, k, metric, passes, selves)
+            continue
+        # The slower comes first, so that a forecast from its pace is not too short.
+        given = X, y, gallery, groups, metric, unlabeled, ignore
+        ranks[name] = from_labels(protocol_of(*given, with_distractors=True), k, passes)
+        protocol = protocol_of(*given)._replace(selves=selves)
+        pairs[name] = verified(protocol, far, Passes(threads, report))
     order = sorted(ranks, key=lambda name: -ranks[name]._headline[1].mean())
-    return Evaluation({n: pairs[n] for n in order if pairs}, {n: ranks[n] for n in order})
+    pairs, ranks = {n: pairs[n] for n in order if pairs}, {n: ranks[n] for n in order}
+    return Evaluation(pairs, ranks, len(np.unique(selves[0])))

@@ -19,10 +19,9 @@ from .._counting import (
     search,
 )
 from .._counting.scale import selected
+from .selves import RowPairs
 
 _RADII_AT_ONCE = 256
-
-RowPairs = tuple[Indices, Indices]  # rows of X, and of against
 
 
 class Judgments(NamedTuple):

@@ -44,6 +44,10 @@ def distances_to_second_set(job: Job, radius: float, passes: Passes, share: floa
     """For each row, that of its nearest row there; beyond the radius it may be NaN."""
     # A list that overflows would leave a checkpoint with a pass that never ends.
     if passes.checkpoint or (pairs := near_pairs(job, radius, passes, share)) is None:
+        passes.check(job)
+        mine, theirs = (rows.matrix for rows in job.sets)
+        theirs = selected(theirs, np.unique(equal_rows(theirs)), lazily=True)  # ties are slow
+        job = labeled_job(mine, None, theirs, job.metric, None)[0]
         (nearest,) = search(job, 1, ("any",), passes, share)
         return np.where(nearest.rows < 0, np.nan, nearest.distances)[:, 0]
     distances = np.full(job.n_rows, np.nan)
@@ -62,8 +66,12 @@ class Keeper:
     def drop(self, pairs: Pairs) -> None:
         """Given all the near pairs among some rows."""
         early, late, _ = self._in_turn(pairs)
-        order = np.argsort(self.turns[early])
-        early, late = early[order], late[order].astype(np.intp)
+        is_sure = self.is_kept.copy()  # with no earlier near row; they settle most others at once
+        is_sure[late] = False
+        self.is_kept[late[is_sure[early]]] = False
+        left = np.flatnonzero(self.is_kept[early] & self.is_kept[late])
+        left = left[np.argsort(self.turns[early[left]])]
+        early, late = early[left], late[left]
         starts = np.flatnonzero(np.diff(early, prepend=-1))
         runs = pairwise([*starts.tolist(), len(early)])
         for row, (start, stop) in zip(early[starts].tolist(), runs, strict=True):
@@ -79,9 +87,9 @@ class Keeper:
         self.copy_of[late[best]], self.distances[late[best]] = early[best], distance[best]
 
     def _in_turn(self, pairs: Pairs) -> Pairs:
-        i, j, distance = pairs
+        i, j = pairs.i.astype(np.intp), pairs.j.astype(np.intp)
         is_swapped = self.turns[i] > self.turns[j]
-        return Pairs(np.where(is_swapped, j, i), np.where(is_swapped, i, j), distance)
+        return Pairs(np.where(is_swapped, j, i), np.where(is_swapped, i, j), pairs.distance)
 
 
 class NearRows:

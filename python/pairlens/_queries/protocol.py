@@ -18,6 +18,7 @@ from .._counting import Job, Passes, labeled_job
 from .._counting.scale import joined_labels, selected
 from .._stats.copies import find_copies
 from .._stats.items import are_items, stand_ins
+from .selves import NO_PAIRS, RowPairs
 
 # Copies of under this share of the rows narrow no interval by more than about as much. A sample of
 # so many times the root of the rows misses a share of a tenth about once in 1,000 times.
@@ -31,6 +32,7 @@ class Protocol(NamedTuple):
     # For each row of the first set and of the last, its partners in the other.
     positives: tuple[Integers, Integers]
     negatives: tuple[Integers, Integers]
+    selves: RowPairs = NO_PAIRS  # that are one row, given in both sets
 
     @classmethod
     def of(cls, job: Job, labels: Labels, groups: tuple[Codes, Codes]) -> "Protocol":
@@ -51,6 +53,7 @@ class Protocol(NamedTuple):
             for rows in self.job.sets
         )
         found = self.of(_recoded(self.job, codes), self.labels, self.groups)
+        found = found._replace(selves=self.selves)
         return found if found.n_same and 0 < found.n_different < self.n_different else None
 
     @property

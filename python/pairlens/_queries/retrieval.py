@@ -13,15 +13,15 @@ from .._base.points import warn_of_lost_distances
 from .._base.types import Floats, Integers, Progress
 from .._base.watch import watching
 from .._counting import Arrays, Job, Passes, Ranks, labeled_job, refuse_cuda
-from .judgments import Judgments, RowPairs, judged_figures
-from .protocol import protocol_of
+from .judgments import Judgments, judged_figures
+from .protocol import Protocol, protocol_of
 from .retrieval_result import Retrieval
+from .selves import NO_PAIRS, RowPairs
 
 RANKS = 1, 5, 10
 # Each batch rounds the gallery anew, so it has this many positives (80 MB), or this many queries.
 _BATCH_POSITIVES, _BATCH_QUERIES = 2**22, 512
 _BYTES_A_POSITIVE = 20
-_NO_PAIRS = np.empty(0, np.int64), np.empty(0, np.int64)
 
 
 @watching("X", "against")
@@ -80,8 +80,13 @@ def retrieval(
     if relevant is not None:
         if not (y is None and groups is None and ignore is None):
             raise ValueError("relevant takes the place of y, groups and ignore; give it alone")
-        return from_judgments(X, against, relevant, ranks, metric, passes)
+        return from_judgments(X, against, relevant, ranks, metric, passes, NO_PAIRS)
     protocol = protocol_of(X, y, against, groups, metric, unlabeled, ignore, with_distractors=True)
+    return from_labels(protocol, ranks, passes)
+
+
+def from_labels(protocol: Protocol, ranks: list[int], passes: Passes) -> Retrieval:
+    metric = protocol.job.metric
     first, last, positives = protocol.job.sets[0], protocol.job.sets[-1], protocol.positives[0]
     job = (
         Job((first, last), metric).tagged("group", *protocol.groups).tagged("positives", positives)
@@ -119,7 +124,7 @@ def from_judgments(
     ranks: list[int],
     metric: str,
     passes: Passes,
-    left_out: RowPairs = _NO_PAIRS,
+    left_out: RowPairs,
 ) -> Retrieval:
     if against is None or not ranks:
         raise ValueError("relevant needs against, the rows that are searched, and at least one k")

@@ -8,10 +8,12 @@ import numpy as np
 
 from .._base.matrix import row_blocks
 from .._base.points import row_lengths
-from .._base.types import Matrix
-from .judgments import RowPairs
+from .._base.types import Indices, Matrix
 
 _ROUNDING = 2**-9  # of a row's length: it may have been embedded again, or saved in bfloat16
+
+RowPairs = tuple[Indices, Indices]  # rows of X, and of against
+NO_PAIRS = np.empty(0, np.int64), np.empty(0, np.int64)
 
 
 def selves(

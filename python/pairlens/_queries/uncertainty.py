@@ -33,6 +33,7 @@ class Units(NamedTuple):
         are_classes = resample == "classes" or (not resample and with_positives >= FEWEST_CLASSES)
         codes = np.concatenate([rows.codes for rows in sets])
         units = codes if are_classes else np.where(codes >= 0, (codes >= 0).cumsum() - 1, -1)
+        units[len(sets[0].codes) + protocol.selves[1]] = units[protocol.selves[0]]
         pooled = np.random.RandomState(0).permutation(units.max() + 1) % _MOST_UNITS
         units = pooled[units].astype(np.int32)
         partners = (

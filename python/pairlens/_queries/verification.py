@@ -83,6 +83,17 @@ def verification(
         raise ValueError(f"resample must be 'classes' or 'rows', not {resample!r}")
     passes = Passes(threads, progress, memory_limit, checkpoint, client)
     protocol = protocol_of(X, y, against, groups, metric, unlabeled, ignore)
+    return verified(protocol, rates, passes, prior, confidence, resample)
+
+
+def verified(
+    protocol: Protocol,
+    rates: list[float],
+    passes: Passes,
+    prior: float = 0.01,
+    confidence: float = 0.95,
+    resample: str | None = None,
+) -> Verification:
     result = _measured(protocol, rates, prior, confidence, resample, passes)
     # The figures are those of these pairs. But a copy is no new evidence, so the intervals also
     # span those of the distinct rows.
