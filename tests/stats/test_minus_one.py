@@ -82,5 +82,6 @@ def test_ignored_rows_do_not_exist(has_gallery):
         return pairs.eer, pairs.eer_interval, ranks.recall, ranks.n_gallery, ranks.n_left_out
 
     assert figures(np.arange(90), ignore=-1) == figures(np.flatnonzero(Y >= 0))
+    assert figures(np.arange(90), ignore=-1, unlabeled=-1) == figures(np.arange(90), ignore=-1)
     with pytest.raises(ValueError, match="ignore=-1"):
         figures(np.arange(90), ignore=5)

@@ -21,7 +21,10 @@ from .selves import NO_PAIRS, RowPairs
 from .verification import RATES, check_rates, verified
 from .verification_result import ERRORS_TO_TRUST, Verification, det_chart, rate_name
 
-_STEPS = 10**6  # of progress, for each pass
+_STEPS = 10**6  # of progress, for each encoder
+# For the forecast: ranking takes as long as verifying, and this many times as long again if every
+# pair is a positive. Roughly so on Banking77, CIFAR-10 and two generated classes.
+_COST_OF_POSITIVES = 20
 _CONFIDENCE = 0.95
 
 
@@ -186,20 +189,27 @@ def evaluate(
     pairs: dict[str, Verification] = {}
     ranks: dict[str, Retrieval] = {}
 
-    def report(done: int, total: int) -> None:
-        steps = (len(pairs) + len(ranks)) * _STEPS + _STEPS * done // max(total, 1)
-        progress(steps, (1 if relevant else 2) * len(encoders) * _STEPS)
+    def passes(start: float, end: float) -> Passes:
+        """Whose progress runs between these numbers of encoders."""
 
-    for name, X in encoders.items():
-        gallery, passes = against and against[name], Passes(threads, report)
+        def report(done: int, total: int) -> None:
+            reached = start + (end - start) * done / max(total, 1)
+            progress(int(reached * _STEPS), len(encoders) * _STEPS)
+
+        return Passes(threads, report)
+
+    for n, (name, X) in enumerate(encoders.items()):
+        gallery = against and against[name]
         if relevant:
-            ranks[name] = from_judgments(X, gallery, relevant, k, metric, passes, selves)
+            ranks[name] = from_judgments(X, gallery, relevant, k, metric, passes(n, n + 1), selves)
             continue
-        # The slower comes first, so that a forecast from its pace is not too short.
         given = X, y, gallery, groups, metric, unlabeled, ignore
-        ranks[name] = from_labels(protocol_of(*given, with_distractors=True), k, passes)
-        protocol = protocol_of(*given)._replace(selves=selves)
-        pairs[name] = verified(protocol, far, Passes(threads, report))
+        searched = protocol_of(*given, with_distractors=True)
+        paired = protocol_of(*given)._replace(selves=selves)
+        cost = 1 + _COST_OF_POSITIVES * searched.n_same / (searched.n_same + searched.n_different)
+        middle = n + cost / (cost + 1)
+        ranks[name] = from_labels(searched, k, passes(n, middle))
+        pairs[name] = verified(paired, far, passes(middle, n + 1))
     order = sorted(ranks, key=lambda name: -ranks[name]._headline[1].mean())
     pairs, ranks = {n: pairs[n] for n in order if pairs}, {n: ranks[n] for n in order}
     return Evaluation(pairs, ranks, len(np.unique(selves[0])))

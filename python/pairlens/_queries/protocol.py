@@ -87,6 +87,8 @@ def protocol_of(
     """`with_distractors`, the rows of `against` that have no label get one that no query has."""
     if y is None:
         raise ValueError("y is needed: give each row's label")
+    if ignore is not None and unlabeled == ignore:  # or its rows would be distractors
+        unlabeled = None
     job, labels = labeled_job(X, y, against, metric, unlabeled)
     sets = [without_class(labels._replace(codes=rows.codes), ignore) for rows in job.sets]
     labels, (first, last) = sets[0], (sets[0].codes, sets[-1].codes)
