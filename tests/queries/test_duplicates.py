@@ -96,6 +96,8 @@ def test_one_pair_that_differs_by_rounding_is_found(metric, lost_bits):
     bits = X[:1].astype(np.float32).view(np.uint32) + (1 << lost_bits - 1)
     rounded = (bits >> lost_bits << lost_bits).view(np.float32)
     assert_array_equal(pl.duplicates(np.r_[X, rounded], metric=metric).groups, [[0, 300]])
+    with_closer_copies = np.r_[X, rounded, X[1:] + np.float64(1e-9)]
+    assert len(pl.duplicates(with_closer_copies, metric=metric).distinct) == 300
     assert pl.duplicates(X, against=rounded, metric=metric).leaked.tolist() == [0]
     assert pl.profile(np.r_[X, rounded], metric=metric).duplicates.rows.tolist() == [0, 300]
 

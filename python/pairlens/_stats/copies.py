@@ -181,9 +181,11 @@ def _gaps(lengths: Floats, dimension: float) -> Iterator[tuple[float, float]]:
     # On a line, the k-th least distance is under 1/g of the next with chance g ** -k.
     # In more dimensions it is rarer, which shows up even one pair that differs by rounding.
     is_rounding = lengths[:-1] <= 2 * _ROUNDING * lengths[-1]
-    rarity = np.where(is_rounding, np.clip(dimension, 1, _MANY_DIMENSIONS), 1) * below * widths
-    is_gap = (widths >= np.log(_LEAST_GAP)) & (rarity >= _SURPRISE)
+    powers, steps = np.where(is_rounding, np.clip(dimension, 1, _MANY_DIMENSIONS), 1), np.diff(logs)
+    is_gap = (widths >= np.log(_LEAST_GAP)) & (powers * below * widths >= _SURPRISE)
     is_gap &= lengths[:-1] <= _FARTHEST_COPY * lengths[-1]
+    is_rounding &= powers * steps >= _SURPRISE
     for start, stop in runs_of(is_gap)[::-1]:
-        step = start + np.diff(logs[start : stop + 1]).argmax()  # stragglers lie on both sides
+        # Stragglers lie on both sides of the widest step. Those that rounding explains are copies.
+        step = start + max([steps[start:stop].argmax(), *np.flatnonzero(is_rounding[start:stop])])
         yield lengths[step], lengths[step + 1]
