@@ -377,7 +377,7 @@ bool check(const Kernel& kernel, uint64_t seed) {
   for (int64_t i = 1; i <= n * kKinds; ++i) found[2][i * (n_radii + 1) - 1] = 0;  // the spare
   const Known all = {input, table};
   return found == expected && check_within(all, radii[0], plan) && check_sieve(all, radii, plan) &&
-         check_ranks(all, one_of({Filter::int16, Filter::float32}));
+         check_ranks(all, one_of({Filter::int16, Filter::float32, Filter::none}));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ from query_checks import (
     options_of,
 )
 
-ROUNDINGS = st.sampled_from(["int16", "float32"])
+ROUNDINGS = st.sampled_from(["int16", "float32", "none"])
 LABELED = st.integers(0, 2**32).map(labeled_case)
 
 
@@ -47,7 +47,7 @@ def test_ranks_equal_the_definition(kernel, labeled, rounding):
         assert_retrieves(*labeled)
 
 
-@pytest.mark.parametrize("rounding", ["int16", "float32"])
+@pytest.mark.parametrize("rounding", ["int16", "float32", "none"])
 @pytest.mark.parametrize("width", [1, 2, 3, 70])
 def test_ranks_are_exact_where_the_band_is_tightest(kernel, rounding, width):
     """Two classes of the same points, one a few roundings off: each positive has a close rival."""
@@ -56,6 +56,14 @@ def test_ranks_are_exact_where_the_band_is_tightest(kernel, rounding, width):
     X = np.vstack([X, X * (1 + rng.normal(size=X.shape) * 10.0 ** rng.uniform(-9, -4, (130, 1)))])
     with forced(rounding):
         assert_retrieves(Case(X, np.arange(260) // 130, None, None, None, "euclidean"), None)
+
+
+def test_ranks_are_exact_when_doubts_end_the_filter_midway():
+    """Each positive has close rivals, and some queries still have screened negatives to count."""
+    rng = np.random.default_rng(0)
+    gallery = np.tile(rng.normal(size=(400, 5)), (20, 1)) + 1e-7 * rng.normal(size=(8000, 5))
+    queries, y2 = rng.normal(size=(16, 5)), np.arange(8000) // 400
+    assert_retrieves(Case(queries, np.arange(16), gallery, y2, None, "euclidean"), None, threads=1)
 
 
 @settings(max_examples=15)

@@ -38,17 +38,9 @@ void Ladder::reset(const Packed& packed, int32_t query, int32_t first_row, Posit
   positives_ = positives, tied_ = tied, count_ = count;
   scratch.sorter.sort(positives, count);
   ends_farthest_ = positives[count - 1].distance == farthest(packed.points.metric);
-  const double scale = std::ldexp(1.0, packed.units.exponent);
-  const bool cosine = packed.points.metric == Metric::cosine;
+  scale_ = std::ldexp(1.0, packed.units.exponent);
   rungs_.assign(int64_t(count) + 1, INFINITY);
-  for (int32_t k = 0; k < count; ++k) {
-    const double scaled = positives[k].distance * scale;
-    rungs_[k] = float(std::min<double>(scaled * (cosine ? 2 * scale : scaled), FLT_MAX));
-  }
-  for (int32_t k = 0; packed.units.has_two_values() && k < count; ++k) {
-    rungs_[k] = std::min(packed.units.scaled(limit_of(positives[k].distance, packed.points.metric)),
-                         FLT_MAX);
-  }
+  for (int32_t k = 0; k < count; ++k) rungs_[k] = rung_of(positives[k].distance);
   const int64_t n_cells = std::min(kCellsARung * count, kMostRungCells);
   last_cell_ = float(n_cells);
   cells_a_unit_ = std::min(last_cell_ / (rungs_[count - 1] - rungs_[0]), FLT_MAX);
@@ -60,6 +52,16 @@ void Ladder::reset(const Packed& packed, int32_t query, int32_t first_row, Posit
   ahead_.assign(int64_t(count) + 1, 0);
 }
 
+// Never a lower rung for a larger distance.
+inline float Ladder::rung_of(double distance) const {
+  const Metric metric = packed_->points.metric;
+  if (packed_->units.has_two_values())
+    return std::min(packed_->units.scaled(limit_of(distance, metric)), FLT_MAX);
+  const double scaled = distance * scale_;
+  return float(
+      std::min<double>(scaled * (metric == Metric::cosine ? 2 * scale_ : scaled), FLT_MAX));
+}
+
 // Never a lower cell for a larger square.
 void Ladder::find_cells(const float* squares, int64_t count, int32_t* cells) const {
   const float origin = rungs_[0], scale = cells_a_unit_, last = last_cell_;
@@ -69,7 +71,43 @@ void Ladder::find_cells(const float* squares, int64_t count, int32_t* cells) con
   }
 }
 
-void Ladder::count(const Candidates& negatives, Scratch& scratch) {
+// `start` positives are known to precede it.
+inline void Ladder::add(const Positive& negative, int32_t start) {
+  const int32_t place =
+      advance(positives_, start, count_, [&](const Positive& p) { return precedes(p, negative); });
+  const bool ties = tied_ && place < count_ && positives_[place].distance == negative.distance;
+  ++(ties ? tied_[place] : ahead_[place]);
+}
+
+void Ladder::count_measured(const std::vector<double>& distances, Scratch& scratch) {
+  const int64_t count = int64_t(distances.size());
+  if (count > count_ / 4) prefetch(cells_), prefetch(rungs_), prefetch(ahead_);
+  for (int64_t start = 0; start < count; start += kMostAtOnce)
+    place_measured(&distances[start], int(std::min<int64_t>(count - start, kMostAtOnce)), scratch);
+}
+
+void Ladder::place_measured(const double* distances, int count, Scratch& scratch) {
+  float* const squares = scratch.squares;
+  int32_t* const places = scratch.places;
+  const float* const rungs = rungs_.data();
+  for (int i = 0; i < count; ++i) squares[i] = rung_of(distances[i]);
+  find_cells(squares, count, places);
+  for (int i = 0; i < count; ++i) places[i] = cells_[places[i]];
+  for (int step = 0; step < 3; ++step) {
+    for (int i = 0; i < count; ++i) places[i] += squares[i] > rungs[places[i]];
+  }
+  int open = 0;
+  for (int i = 0; i < count; ++i) {
+    const bool sure = squares[i] < rungs[places[i]];
+    ahead_[places[i]] += sure;
+    scratch.doubts[open] = i;
+    open += !sure;
+  }
+  for (int u = 0; u < open; ++u)
+    add({distances[scratch.doubts[u]], -1, 0}, places[scratch.doubts[u]]);
+}
+
+int Ladder::count(const Candidates& negatives, Scratch& scratch) {
   const Points& points = packed_->points;
   int open = negatives.count;
   if (ends_farthest_) {  // no interval can show that a negative comes after it
@@ -83,16 +121,12 @@ void Ladder::count(const Candidates& negatives, Scratch& scratch) {
   }
   const auto add_exactly = [&](int, int doubt, double sum) {
     const int32_t row = tied_ ? -1 : first_row_ + scratch.pairs[doubt].second;
-    const Positive negative = {distance_of(sum, points.metric), row, 0};
-    const int32_t place = advance(positives_, scratch.places[doubt], count_,
-                                  [&](const Positive& p) { return precedes(p, negative); });
-    const bool ties = tied_ && place < count_ && positives_[place].distance == negative.distance;
-    ++(ties ? tied_[place] : ahead_[place]);
+    add({distance_of(sum, points.metric), row, 0}, scratch.places[doubt]);
   };
   if (packed_->units.on_grid) {
     for (int i = 0; i < open; ++i)
       add_exactly(i, i, packed_->units.sum_on_grid(negatives.low[scratch.doubts[i]]));
-    return;
+    return 0;
   }
   const auto add_roughly = [&](int, int doubt, double sum, double half) {
     if (!std::isfinite(sum + half)) return false;
@@ -107,6 +141,7 @@ void Ladder::count(const Candidates& negatives, Scratch& scratch) {
   };
   std::iota(scratch.entries, scratch.entries + open, uint16_t(0));
   scratch.recheck.settle({scratch.entries, open, {}, scratch.pairs}, add_roughly, add_exactly);
+  return open;
 }
 
 // Counts the negatives whose interval holds no rung. Returns how many others it has listed.

@@ -25,6 +25,7 @@ class Ladder {
     // For each negative, and then for each that is in doubt.
     int32_t places[kMostAtOnce];  // how many positives are known to precede it
     int32_t doubts[kMostAtOnce];  // its index among the candidates
+    float squares[kMostAtOnce];
     RowPair pairs[kMostAtOnce];
     uint16_t entries[kMostAtOnce];
   };
@@ -33,16 +34,24 @@ class Ladder {
   void reset(const Packed& packed, int32_t query, int32_t first_row, Positive* positives,
              int32_t* tied, int32_t count, Scratch& scratch);
 
+  int64_t size() const { return count_; }
+
   // No negative whose interval starts above this precedes a positive.
   float reach() const { return ends_farthest_ ? INFINITY : rungs_[count_ - 1]; }
 
-  // Each candidate's `other` is its position in the second set.
-  void count(const Candidates& negatives, Scratch& scratch);
+  // Each candidate's `other` is its position in the second set. Returns how many it had to measure.
+  int count(const Candidates& negatives, Scratch& scratch);
+
+  // Negatives whose distances are known, where ties do not go by row.
+  void count_measured(const std::vector<double>& distances, Scratch& scratch);
 
   // Adds what has been counted to the positives.
   void finish();
 
  private:
+  float rung_of(double distance) const;
+  void add(const Positive& negative, int32_t start);
+  void place_measured(const double* distances, int count, Scratch& scratch);
   void find_cells(const float* squares, int64_t count, int32_t* cells) const;
   int place(const Candidates& negatives, Scratch& scratch);
 
@@ -50,6 +59,7 @@ class Ladder {
   int32_t query_ = 0, first_row_ = 0, count_ = 0;
   Positive* positives_ = nullptr;
   int32_t* tied_ = nullptr;
+  double scale_ = 1;
   bool ends_farthest_ = false;
   std::vector<float> rungs_;    // each positive's sum in the frame's units, then infinity
   std::vector<int32_t> cells_;  // for each cell, the rungs that lie in lower cells

@@ -15,6 +15,9 @@ constexpr int kBandRows = 4 * kPanel;
 // With more positives a query, int16 leaves so many negatives in doubt that float32 is quicker.
 // Set on ResNet-18 features of CIFAR-10, and sentence embeddings of Banking77.
 constexpr int64_t kPositivesWorthFloats = 300;
+// Among very many positives even float32 leaves doubts. Once one pair in this many is in doubt, it
+// is quicker to measure whole strips. Set on 400,000 Gaussian rows of width 128, in ten classes.
+constexpr int64_t kPairsForADoubt = 12;
 
 // One thread's part. Both sets are in the order of their labels.
 class Ranker {
@@ -125,6 +128,8 @@ class Ranker {
     const int32_t *mine = strip.input.rows.codes, *theirs = strip.input.columns.codes;
     if (mine[0] == theirs[strip.n_columns - 1] && theirs[0] == mine[strip.n_rows - 1]) return;
     if (strip.is_unlabeled()) return;
+    if (is_unfiltered()) return count_unfiltered(strip, top);
+    n_screened_ += strip.n_rows * strip.n_columns;
     const Kernel& kernel = packed_.points.kernel;
     kernel.squares(strip.input, squares_);
     strip.blank(squares_, INFINITY);
@@ -141,9 +146,38 @@ class Ranker {
     }
   }
 
+  bool is_unfiltered() const {
+    if (request_.filter != Filter::automatic)
+      return request_.tied && request_.filter == Filter::none;
+    return request_.tied && n_doubts_ * kPairsForADoubt > n_screened_;
+  }
+
+  void count_unfiltered(const Strip& strip, int top) {
+    const int32_t *mine = strip.input.rows.codes, *theirs = strip.input.columns.codes;
+    int count = 0, ends[kPanel];
+    for (int r = 0; r < strip.n_rows; ends[r++] = count) {
+      if (reaches_[top + r] < 0) continue;
+      for (int j = 0; j < strip.n_columns; ++j) {
+        entries_[count] = uint16_t(r * kStripColumns + j);
+        count += theirs[j] >= 0 && theirs[j] != mine[r];
+      }
+    }
+    const double* sums = scratch_.recheck.sums({entries_, count, packed_.patch_of(strip)});
+    for (int r = 0, e = 0; r < strip.n_rows; ++r) {
+      for (; e < ends[r]; ++e)
+        measured_[top + r].push_back(distance_of(sums[e], packed_.points.metric));
+    }
+    // Only now, since a flush overwrites the sums. As many negatives as a ladder has rungs repay
+    // reading it back into the cache.
+    for (int i = top; i < top + strip.n_rows; ++i) {
+      if (int64_t(measured_[i].size()) > ladders_[i].size() + kStripColumns) flush(i);
+    }
+  }
+
   void flush(int i) {
-    ladders_[i].count(listed_.of[i], scratch_);
-    listed_.of[i].count = 0;
+    n_doubts_ += ladders_[i].count(listed_.of[i], scratch_);
+    ladders_[i].count_measured(measured_[i], scratch_);
+    listed_.of[i].count = 0, measured_[i].clear();
   }
 
   const Packed& packed_;
@@ -158,6 +192,9 @@ class Ranker {
   Ladder ladders_[kBandRows];
   float reaches_[kBandRows];
   CandidateLists<kBandRows, Ladder::kMostAtOnce> listed_;
+  std::vector<double> measured_[kBandRows];  // in place of those, without the filter
+
+  int64_t n_screened_ = 0, n_doubts_ = 0;
 };
 
 }  // namespace

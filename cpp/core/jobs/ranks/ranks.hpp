@@ -22,7 +22,7 @@ struct RanksRequest {
   std::array<const int32_t*, 2> groups;
   int32_t first_row;  // of this block, in the gallery
   bool measure, count;
-  Filter filter;          // any but int16 and float32 leaves the choice to the core
+  Filter filter;          // int16, float32 or none; any other leaves the choice to the core
   const int64_t* starts;  // [query], and one more: each query's part of `positives`
   int64_t* filled;        // [query]: where its next positive goes
   Positive* positives;

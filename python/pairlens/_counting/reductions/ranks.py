@@ -17,8 +17,8 @@ _MEANS = np.dtype(
     [(name, "f8") for name in ("first_rank", "r_precision", "map_at_r", "average_precision")]
 )
 _AT_CUT = np.dtype([(name, "f8") for name in ("any", "reciprocal", "positives", "gain")])
-_BAND_BYTES = 2**21  # a thread's lists of negatives
-_BAND_BYTES_A_POSITIVE = 64 * 24 + 24  # its 64 ladders, and the copy of one that it sorts
+_BAND_BYTES = 2**21 + 2**19  # a thread's lists of negatives
+_BAND_BYTES_A_POSITIVE = 64 * 40 + 24  # its 64 ladders and their negatives, and one that it sorts
 
 
 @dataclass
