@@ -28,7 +28,7 @@ def with_more(encoders, known, truth, batches):
 
 
 def trials_of(zoo, runs):
-    """After four rounds: an audit, then one of twice the size, and one after as many more labels."""
+    """After four rounds: an audit, one of twice the size, and one after as many more labels."""
     for rows, truth, batch in pools(zoo, runs):
         if len(rows) < 4 * SIZE:
             continue

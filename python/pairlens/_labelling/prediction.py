@@ -116,8 +116,8 @@ class Prediction(Captioned):
             draw = f"pairlens suggest --random -n {self._size_to_audit}"
             if self.n_to_audit is None:
                 return (
-                    f"No row is safe, and too few seem sure for an audit to prove {level} precision: "
-                    f"label what suggest picks. To measure the accuracy, audit: {draw}."
+                    f"No row is safe, and too few seem sure for an audit to prove {level} "
+                    f"precision: label what suggest picks. To measure the accuracy, audit: {draw}."
                 )
             return f"No row is safe until an audit has tested them. Draw one: {draw}."
         if audit.fewest is None or len(audit.rows) < audit.fewest:
