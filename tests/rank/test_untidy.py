@@ -56,6 +56,23 @@ def test_intervals_hold_and_still_say_something(task):
     assert_mean(widths, high=0.3)
 
 
+def test_the_interval_allows_for_a_cluster_that_the_vote_gives_to_the_wrong_class():
+    held = []
+    for seed in range(10):
+        # The last cluster is of class 0, has no label, and lies nearer to class 1.
+        encoders, truth, y = zoo((60,) * 6, shots=3, seed=seed, distances=(8, 9))
+        encoders = {
+            k: X + 4 * np.outer(truth == 5, np.eye(X.shape[1])[1]) for k, X in encoders.items()
+        }
+        classes = np.array([0, 1, 2, 1, 2, 0])[truth]
+        y = np.where((y >= 0) & (truth < 5), classes, -1)
+        ranking = rank(encoders, y)
+        true = true_accuracy(encoders[ranking.best], classes, y)
+        assert true < 0.9
+        held.append(ranking.intervals[ranking.best][0] <= true)
+    assert_holds(held, 0.95)
+
+
 def test_a_lopsided_pool_is_measured_and_told():
     encoders, _, y = zoo((50, 250, 50), distances=(4, 7))
     ranking = pl.rank(encoders, np.array(["z", "big", "a", ""])[y])

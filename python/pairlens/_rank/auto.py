@@ -16,7 +16,7 @@ from .._base.types import Floats
 from .._stats.picking import seems_picked
 from .encoder_fit import EncoderFit
 from .held_out import HeldOut
-from .picked import for_picked_labels
+from .picked import for_picked_labels, skill_of
 from .posterior import FOREIGN_SHARES, RELIABILITIES, Posterior
 from .task import Task
 from .vote import Vote
@@ -33,6 +33,9 @@ _LEAST_DOUBT = 0.002  # or a hair of margin would decide between probes that pre
 # Which probe is best turns on the few rows that they dispute, where the vote is at its weakest. So
 # a contest gets more variance, and a chance of being void, both by the leader's error.
 _DISPUTED, _VOID = 0.011, 0.4
+# Where a class has several clusters, a sure vote can give a whole one to another class. The pool
+# then seems uneven or foreign. This is the chance of that, and the most labels' worth that it costs.
+_MISPLACED, _MISPLACED_LABELS = 0.12, 2.0
 
 
 class Estimate(NamedTuple):
@@ -93,7 +96,12 @@ def estimate_accuracies(
     error, reliance = max(1 - scores.max(), 0), (1 - mean_say) ** 2
     contests = draws + noise(held.kappa, reliance * error * _DISPUTED)
     # With no label to check, a tidy vote is no sign that the labels mean what it does.
-    void = slice(int(n_draws * (_VOID * error * reliance if len(task.held_out) else 0.5)))
+    void = random.random(n_draws) < (_VOID * error * reliance if len(task.held_out) else 0.5)
+    risk = _MISPLACED * (f + k > 0) * RELIABILITIES[r] ** 2 * (1 - 1 / (1 + vote.split**4))
+    is_misplaced = random.random(n_draws) < risk * (1 - by_labels[r])
+    lost = random.uniform(0, _MISPLACED_LABELS / (task.class_sizes.mean() + 1), n_draws)
+    draws -= (is_misplaced * lost)[:, None] * skill_of(draws, task)
+    void |= is_misplaced
     contests[void] = scores.mean() + noise(held.kappa, scores.var())[void]
     labeled, pool = np.split(vote.points, [task.n_labeled])
     if is_picked := seems_picked(labeled, task.codes[: task.n_labeled], pool):

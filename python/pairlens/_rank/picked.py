@@ -18,10 +18,18 @@ def for_picked_labels(
     So the order stays, and so does each one's chance of being the best. Only skill beyond guessing
     grows: a useless encoder is no better on easy rows.
     """
-    least, by_luck = 1 / (1 + len(task.held_out) / _LABELS_TO_HALVE), 1 / task.n_classes
+    least = 1 / (1 + len(task.held_out) / _LABELS_TO_HALVE)
 
     def raised(accuracies: Floats, factor: Floats | float) -> Floats:
-        skill = ((accuracies - by_luck) / (1 - by_luck)).clip(0, 1)
-        return accuracies + (1 - by_luck) * (skill / (skill + (1 - skill) * factor) - skill)
+        skill = skill_of(accuracies, task)
+        gain = skill / (skill + (1 - skill) * factor) - skill
+        return accuracies + (1 - 1 / task.n_classes) * gain
 
-    return raised(scores, (least + 1) / 2), raised(draws, random.uniform(least, 1, (len(draws), 1)))
+    # The factor may be 1, so the interval keeps its low end.
+    high = raised(draws, random.uniform(least, 1, (len(draws), 1)))
+    return raised(scores, (least + 1) / 2), np.where(draws < scores, draws, high)
+
+
+def skill_of(accuracies: Floats, task: Task) -> Floats:
+    """From 0 for a guess, to 1."""
+    return ((accuracies * task.n_classes - 1) / (task.n_classes - 1)).clip(0, 1)

@@ -61,7 +61,7 @@ class Posterior:
         self.agreements = agreed.sum(axis=2).T  # (foreign shares, encoders), with the vote
 
         foreign = np.where(FOREIGN_SHARES, _FOREIGN / (len(FOREIGN_SHARES) - 1), 1 - _FOREIGN)
-        logs = np.log(_reliability_prior(vote, self.agreements.max(axis=1), task) * foreign)
+        logs = np.log(_reliability_prior(vote, self.agreements.max(axis=1)) * foreign)
         logs += _label_fit(voted[0], membership, vote, task)
         of_kinds, self.shares, self.variances = self._class_shares(voted, vote, task)
         self.chances = softmax(logs[..., None] + of_kinds)
@@ -124,14 +124,12 @@ def _membership(vote: Vote, task: Task) -> Floats:
     return membership / membership[:, task.n_labeled :].mean(axis=1, keepdims=True)
 
 
-def _reliability_prior(vote: Vote, agreements: Floats, task: Task) -> Floats:
+def _reliability_prior(vote: Vote, agreements: Floats) -> Floats:
     """By reliability and foreign share."""
-    pool, voted = vote.points[task.n_labeled :], vote.shares[task.n_labeled :]
-    between = np.square(voted.T @ pool).sum(axis=1) @ (1 / (voted.sum(axis=0) + 1e-9))
     expected = (
         _BASE
         - _BY_SEPARATION * np.log1p(-vote.separation)
-        + _BY_BETWEEN * np.log(between / (np.square(pool).sum(dtype=float) + 1e-20) + 1e-6)
+        + _BY_BETWEEN * np.log(vote.between_share + 1e-6)
         + _BY_AGREEMENT * agreements
     )
     likely = softmax(-np.square((_LOG_ODDS[:, None] - expected) / _SPREAD) / 2, axis=0)

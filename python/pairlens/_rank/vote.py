@@ -7,16 +7,14 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from .._base.types import Codes, Floats, Indices, Matrix
+from .._stats.components import leading_directions
 from .encoder_fit import EncoderFit
 from .task import Task
 
 # A row's shares of the vote are raised to this power. Guesses err apart, so a split vote is right
 # more often than its shares say. Set with the constants of posterior.py.
 _SHARPNESS = 4
-_ALIKE = (
-    0.5,
-    0.85,
-)  # the kappas of probes that are unrelated, and of near-copies: those share a vote
+_ALIKE = 0.5, 0.85  # the kappas of unrelated probes, and of near-copies, which share a vote
 _WIDE = 16  # in fewer directions any split looks clean, so a guess's weight says less
 
 
@@ -46,6 +44,15 @@ class Vote:
         self.shares = csr_array((weights, (rows, codes)), (len(task.rows), task.n_classes))
         self.shares.data **= _SHARPNESS
         self.shares.data /= np.repeat(self.shares.sum(axis=1), np.diff(self.shares.indptr))
+
+        pool, voted = self.points[task.n_labeled :], self.shares[task.n_labeled :]
+        sizes = voted.sum(axis=0) + 1e-9
+        centers = voted.T @ pool / sizes[:, None]
+        between = np.square(centers).sum(axis=1) @ sizes + 1e-20
+        self.between_share = float(between / (np.square(pool).sum(dtype=float) + 1e-10))
+        # The largest scatter within the voted classes, over the usual one between them.
+        _, within = leading_directions(pool - (voted @ centers).astype(np.float32), 8, task.seed)
+        self.split = float(within[-1] * (task.n_classes - 1) / between)
 
     def support(self, rows: Indices, codes: Codes) -> Floats:
         """Each row's share of the vote for its code."""
