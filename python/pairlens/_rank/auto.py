@@ -28,14 +28,16 @@ _LABELS_TO_OUTGROW = 85  # past this many, probes know more than the vote, and i
 _CLASS_WORTH = 10  # past this many labels, a class's own say more of it than the vote does
 # What a probe gains by erring apart from the vote, and by finding what other probes do.
 _BY_INDEPENDENCE, _BY_CONSENSUS = 0.27, 0.52
-_VARIANCES = 0.0003, 0.0023  # of an accuracy: least, and by the share of rows that is unexplained
+_VARIANCES = 0.0002, 0.0019  # of an accuracy: least, and by the share of rows that is unexplained
+_DISSENT = 1 / 4  # a reliable vote errs like the mean of four guesses
 _LEAST_DOUBT = 0.002  # or a hair of margin would decide between probes that predict alike
 # Which probe is best turns on the few rows that they dispute, where the vote is at its weakest. So
 # a contest gets more variance, and a chance of being void, both by the leader's error.
 _DISPUTED, _VOID = 0.011, 0.4
 # Where a class has several clusters, a sure vote can give a whole one to another class. The pool
-# then seems uneven or foreign. This is the chance of that, and the most labels' worth that it costs.
-_MISPLACED, _MISPLACED_LABELS = 0.12, 2.0
+# then seems uneven or foreign. This is the chance of that, and its greatest cost, in the share of
+# the pool that one label of each class stands for.
+_MISPLACED, _MISPLACED_LABELS = 0.08, 2.0
 
 
 class Estimate(NamedTuple):
@@ -84,11 +86,13 @@ def estimate_accuracies(
     picks = random.choice(chances.size, n_draws, p=chances.ravel())
     r, f, k = np.unravel_index(picks, chances.shape)
     of_vote, contrasts = (1 - by_labels[r]) ** 2 / fullness, recalls - recalls.mean(axis=1)[:, None]
+    dissent = vote.dissent(predictions[:, task.n_labeled :])
     # The labelled rows are one sample, and the pool is another.
     of_samples = by_labels[r] ** 2 * (1 / max(held.test_rows, 1) + fullness**2 / task.n_pool)
     draws = (
         accuracies[r, f, k]
         + noise(held.kappa, of_vote * (_VARIANCES[0] + _VARIANCES[1] * unexplained[r, f]))
+        + noise(dissent, of_vote * _DISSENT * RELIABILITIES[r] ** 4)
         + noise(held.row_covariance, of_samples)
         + noise(contrasts @ contrasts.T, posterior.variances[r, k])
         + noise(held.are_equal, _LEAST_DOUBT**2)

@@ -31,6 +31,8 @@ class Vote:
         log_weights -= np.log(self.likeness.sum(axis=1))[:, None, None]
         weights = softmax(log_weights)
         self.encoder_weights = weights.sum(axis=(1, 2))
+        self._weights = weights.ravel()
+        self._guesses = guesses.reshape(weights.size, -1)[:, task.n_labeled :]
         self.separation = float(np.vdot(weights, [fit.separations for fit in fits]))
         # Every encoder's components side by side, each by its weight.
         scales = np.sqrt(self.encoder_weights).astype(np.float32)
@@ -57,6 +59,12 @@ class Vote:
     def support(self, rows: Indices, codes: Codes) -> Floats:
         """Each row's share of the vote for its code."""
         return np.asarray(self.shares[rows, codes]).ravel() if len(rows) else np.empty(0)
+
+    def dissent(self, of_pool: Codes) -> Floats:
+        """The covariance of these predictions' accuracies if a guess, drawn by weight, is true."""
+        accuracies = np.array([(self._guesses == each).mean(axis=1) for each in of_pool])
+        accuracies -= (accuracies @ self._weights)[:, None]
+        return accuracies * self._weights @ accuracies.T
 
 
 def _ballots(guesses: Codes, log_weights: Floats, rows: Indices) -> list[Matrix]:
