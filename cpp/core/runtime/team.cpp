@@ -9,6 +9,7 @@
 
 #ifdef _OPENMP
 #include <omp.h>
+#include <unistd.h>
 #endif
 
 namespace pairlens {
@@ -28,7 +29,11 @@ bool has_openmp() { return true; }
 
 int allowed_threads() { return omp_get_max_threads(); }
 
+static const pid_t kFirstProcess = getpid();
+
 void Team::on_openmp_threads(const std::function<void(Team&)>& job) {
+  // In a forked child, LLVM's runtime can wait for threads that only the parent has.
+  if (getpid() != kFirstProcess) return on_plain_threads(job);
 #pragma omp parallel num_threads(threads_)
   omp_get_thread_num() == 0 ? lead(job) : help();
 }
