@@ -1,4 +1,4 @@
-"""How low can the loss of a smooth classifier go? The proofs are in docs/bounds.md."""
+"""How low can the loss of a smooth classifier go? The proofs are in docs/papers/proofs.md."""
 
 import math
 
