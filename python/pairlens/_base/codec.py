@@ -30,7 +30,11 @@ _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], object]]] 
         lambda span: str(span // _MICROSECOND),
         lambda text: int(text) * _MICROSECOND,
     ),
-    "datetime64": (np.datetime64, str, np.datetime64),
+    "datetime64": (
+        np.datetime64,
+        str,
+        lambda text: np.datetime64(text, "D") if text == "NaT" else np.datetime64(text),
+    ),
     "complex": (complex, str, complex),
     "decimal": (Decimal, str, Decimal),
     "fraction": (Fraction, str, Fraction),
