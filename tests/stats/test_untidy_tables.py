@@ -66,6 +66,10 @@ DIGITS = load_digits(return_X_y=True)
 EMBEDDINGS = {
     "pixels": DIGITS,
     "principal components": (PCA().fit_transform(DIGITS[0]), DIGITS[1]),
+    "components past the rank": (
+        np.c_[PCA(61).fit_transform(DIGITS[0]), 1e-15 * DIGITS[0][:, 20:23]],
+        DIGITS[1],
+    ),
     "rogue and dead columns": (
         NOISE * np.repeat([40, 1, 1e-6], [1, 396, 3]) + 0.3 * Y[:, None] * (np.arange(400) < 397),
         Y,

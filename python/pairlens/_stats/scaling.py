@@ -20,6 +20,7 @@ from .transferability import one_hot
 # Lower limits help more tables, and standardise more embeddings. Set with bench/scaling.py.
 _BELOW_ALL, _BELOW_MOST = 8.0, 3.5
 _WIDEST_TABLE = 256  # wider embeddings have a few dead columns, such as 1% of GPT-2's
+_ROUNDING = 1e-6  # of the loudest column, in float32
 _SAMPLE_ROWS = 256  # place the centre, and decide
 _TAIL = 0.02  # of a column's values may be wild, on each side
 _FARTHEST_ROW = 4.0  # times the distance within which nine rows in ten lie
@@ -108,9 +109,11 @@ def _is_drowned(ranges: Floats, offsets: Matrix, codes: Codes) -> bool:
     order = np.argsort(ranges, kind="stable")[np.count_nonzero(ranges == 0) :]
     if len(order) < 2:
         return False
-    sizes = ranges[order] / ranges.max()
     # Principal components come loudest first, and their tail is meant to be quiet.
     is_spectrum = len(order) > 8 and np.corrcoef(order, np.arange(len(order)))[0, 1] < -0.9
+    if is_spectrum:  # Past the rank they are rounding errors, which can follow the labels.
+        order = order[ranges[order] > _ROUNDING * ranges.max()]
+    sizes = ranges[order] / ranges.max()
     weights = sizes**2 / (sizes @ sizes) if is_spectrum else 1 / len(sizes)
     reach = ranges[order]
     weights = np.cumsum(weights + _evidence(offsets[:, order].clip(-reach, reach) / reach, codes))
